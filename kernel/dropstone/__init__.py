@@ -1,0 +1,103 @@
+"""Dropstone's public API. Plugins import these names and nothing deeper; `hookspecs.py` is the contract."""
+
+from dropstone.app import App, Options
+from dropstone.calls import call_tool, judge
+from dropstone.config import Config, Layer, Setting
+from dropstone.contributions import Agent, Command, Model, ModelRequest, Process, Reply, SessionInfo, Store
+from dropstone.errors import ConfigError, ContextOverflow, DropstoneError, ModelError, PluginError, ToolError, describe
+from dropstone.events import (
+    Alert,
+    Approval,
+    Decision,
+    Delta,
+    Event,
+    Logged,
+    Question,
+    Retry,
+    ToolProgress,
+    ToolStarted,
+    TurnFinished,
+    TurnStarted,
+)
+from dropstone.hookspecs import hookimpl
+from dropstone.loading import import_file
+from dropstone.messages import (
+    AssistantMessage,
+    Compaction,
+    Entry,
+    Image,
+    Json,
+    Message,
+    Notice,
+    Record,
+    ToolCall,
+    ToolResult,
+    Usage,
+    UserMessage,
+    decode_entry,
+    encode_entry,
+)
+from dropstone.session import Session
+from dropstone.task import Result, run
+from dropstone.tools import Access, Action, Tool, ToolArguments, ToolInput
+
+__all__ = [
+    "Access",
+    "Action",
+    "Agent",
+    "Alert",
+    "App",
+    "Approval",
+    "AssistantMessage",
+    "Command",
+    "Compaction",
+    "Config",
+    "ConfigError",
+    "ContextOverflow",
+    "Decision",
+    "Delta",
+    "DropstoneError",
+    "Entry",
+    "Event",
+    "Image",
+    "Json",
+    "Layer",
+    "Logged",
+    "Message",
+    "Model",
+    "ModelError",
+    "ModelRequest",
+    "Notice",
+    "Options",
+    "PluginError",
+    "Process",
+    "Question",
+    "Record",
+    "Reply",
+    "Result",
+    "Retry",
+    "Session",
+    "SessionInfo",
+    "Setting",
+    "Store",
+    "Tool",
+    "ToolArguments",
+    "ToolCall",
+    "ToolError",
+    "ToolInput",
+    "ToolProgress",
+    "ToolResult",
+    "ToolStarted",
+    "TurnFinished",
+    "TurnStarted",
+    "Usage",
+    "UserMessage",
+    "call_tool",
+    "decode_entry",
+    "describe",
+    "encode_entry",
+    "hookimpl",
+    "import_file",
+    "judge",
+    "run",
+]

@@ -1,0 +1,1 @@
+"""The bundled plugins. Each has its own entry point and imports no other plugin."""

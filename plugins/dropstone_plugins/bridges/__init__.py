@@ -1,0 +1,1 @@
+"""Ways in for users' servers, skills, tools and commands."""

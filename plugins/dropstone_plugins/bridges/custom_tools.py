@@ -1,0 +1,1 @@
+"""The custom_tools plugin."""

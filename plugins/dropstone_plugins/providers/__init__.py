@@ -1,0 +1,1 @@
+"""Models, and the wire formats that reach them."""

@@ -1,0 +1,1 @@
+"""Permissions, trust, the sandbox and checkpoints."""

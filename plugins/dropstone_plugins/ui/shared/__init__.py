@@ -1,0 +1,1 @@
+"""What the ui plugins share."""

@@ -1,0 +1,57 @@
+"""What a line of input means in every UI: `/command`, `!command` or a prompt with `@path` attachments."""
+
+import json
+import os
+import re
+
+from dropstone import (
+    Command,
+    Json,
+    Logged,
+    Notice,
+    Session,
+    ToolCall,
+    ToolResult,
+    call_tool,
+)
+
+_MENTION = re.compile(r'(?<!\S)@(?:"([^"\n]+)"|(\S+))')
+
+
+async def find_command(session: Session, line: str) -> tuple[Command, str] | None:
+    """The slash command that a line names, and its arguments."""
+    match = re.fullmatch(r"/(\S+)\s*(.*)", line.strip(), re.S)
+    command = (await session.commands()).get(match[1]) if match else None
+    return (command, match[2]) if match and command else None
+
+
+async def run_shell(session: Session, command: str) -> ToolResult:
+    """Run the user's own command and add its output to the conversation."""
+    result = await _user_call(session, "bash", {"command": command})
+    await session.append(Notice(f"The user ran `{command}`:\n{result.output}"))
+    return result
+
+
+async def attach(session: Session, path: str) -> ToolResult:
+    """Add a file, folder or image to the conversation."""
+    result = await _user_call(session, "read", {"filePath": path})
+    if not result.error:
+        await session.append(Notice(f"The user attached {path}:\n{result.output}", images=result.images))
+    return result
+
+
+async def attach_mentions(session: Session, text: str) -> None:
+    """Attach each `@path` or `@"path with spaces"` that exists; any other `@word` is just a word."""
+    found = []
+    for quoted, bare in _MENTION.findall(text):
+        spellings = [quoted] if quoted else [bare, bare.rstrip(".,;:!?)'\"")]
+        found += [it for it in spellings if it and os.path.exists(session.app.cwd / os.path.expanduser(it))][:1]
+    for path in dict.fromkeys(found):
+        await attach(session, path)
+
+
+async def _user_call(session: Session, tool: str, args: Json) -> ToolResult:
+    call = ToolCall(f"user-{os.urandom(4).hex()}", tool, json.dumps(args))
+    result = await call_tool(session, call, from_user=True)
+    await session.emit(Logged(result))  # UIs show it like any call; the log keeps it as a notice.
+    return result
