@@ -93,6 +93,7 @@ class App:
             self.config = Config([*self._user, *map(trust_layer, project), *self._organisation], self.warnings)
             self.extension_dirs[-1:-1] = folders = [folder / ".dropstone" for folder in self.project_dirs]
             self._load([], folders)
+        await self.hooks.answers("app_start", app=self)
 
     def in_project(self, resolved: Path) -> bool:
         return self.root is not None and resolved.is_relative_to(self.root)
@@ -105,7 +106,7 @@ class App:
         return warnings
 
     async def settings(self) -> dict[str, Setting[Any]]:
-        return {"plugins": PLUGINS, "storage": STORAGE} | await self.hooks.gather("register_settings", self.report)
+        return {"plugins": PLUGINS, "storage": STORAGE, **await self.hooks.gather("register_settings", self.report)}
 
     async def choose(self, hook: str, name: str, /, **arguments: Any) -> Any:
         """The contribution of that name to a `register_*` hook."""

@@ -97,9 +97,9 @@ def _parse(path: Path) -> Json:
     except OSError as error:
         raise ConfigError(f"Cannot read {path}: {error.strerror or error}") from error
     except pyjson5.Json5DecoderException as error:
-        if error.message.startswith("No JSON data"):
+        if (message := str(error.message)).startswith("No JSON data"):
             return {}
-        where = re.sub(r"near (\d+)", lambda near: f"on line {text.count(chr(10), 0, int(near[1])) + 1}", error.message)
+        where = re.sub(r"near (\d+)", lambda near: f"on line {text.count(chr(10), 0, int(near[1])) + 1}", message)
         raise ConfigError(f"{path} is not valid JSON: {where}") from error
     if not isinstance(data, dict):
         raise ConfigError(f"{path} must hold one JSON object.")

@@ -36,7 +36,8 @@ class History:
     def _add(self, message: Message) -> None:
         match message:
             case ToolResult():
-                return self._answer(message)
+                self._answer(message)
+                return
             case AssistantMessage():
                 self._reply, self.unanswered = len(self.messages), list(message.calls)
             case Notice() if message.topic:

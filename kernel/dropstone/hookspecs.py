@@ -143,6 +143,11 @@ def project_trust(app: App) -> bool | None:
 
 
 @hookspec
+def app_start(app: App) -> None:
+    """Once the project is entered, before any UI or session. All are called. Raising stops the program."""
+
+
+@hookspec
 def cli_main(app: App, argv: list[str]) -> int | None:
     """To run a command line and return its exit status. The first answer counts. Raising stops the program."""
 

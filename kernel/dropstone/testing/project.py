@@ -131,7 +131,7 @@ class Project:
             with ExitStack() as attached:
                 for number, plugin in enumerate((run, *plugins)):
                     attached.enter_context(app.hooks.attached(plugin, f"test{number}"))
-                await app.enter(Options(**{"directory": self.path, "auto": True} | options))
+                await app.enter(Options(self.path, auto=True)._replace(**options))
                 async with app.open_session() as session:
                     run.session_id = session.id
                     yield session, run
