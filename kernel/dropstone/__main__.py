@@ -17,9 +17,9 @@ async def _serve(argv: list[str]) -> int:
 def main() -> int:
     try:
         return anyio.run(_serve, sys.argv[1:])
-    except DropstoneError as error:
+    except (DropstoneError, OSError) as error:
         print("".join(char for char in f"dropstone: {error}" if char.isprintable() or char == "\n"), file=sys.stderr)
-        return error.exit_code
+        return getattr(error, "exit_code", 1)
     except KeyboardInterrupt:
         return 130
 

@@ -149,8 +149,7 @@ class App:
                 if session.info.updated:
                     for entry in await (await self.store()).load(session.id):
                         session.history.apply(entry)
-                for _, resource in await self.hooks.answers("session_open", session=session):
-                    await held.enter_async_context(resource)
+                await self.hooks.hold("session_open", held, session=session)
                 for warning in self.take_warnings():
                     await session.emit(Alert(warning))
                 yield session

@@ -82,8 +82,7 @@ async def _admit(input: ToolInput, arguments: str) -> Tool:
 
 async def _run(input: ToolInput, tool: Tool) -> ToolResult:
     async with AsyncExitStack() as held:
-        for _, guard in await input.session.app.hooks.answers("tool_execute_around", input=input):
-            await held.enter_async_context(guard)
+        await input.session.app.hooks.hold("tool_execute_around", held, input=input)
         await input.session.emit(ToolStarted(input.call_id, input.tool, input.title, input.args))
         started = time.monotonic()
         result = await tool.run(input)

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Awaitable, Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AsyncExitStack, contextmanager
 from inspect import isawaitable
 from typing import Any
 
@@ -61,6 +61,13 @@ class Hooks:
                 return answer
         return None
 
+    async def hold(self, hook: str, held: AsyncExitStack, /, **arguments: Any) -> None:
+        """Call every plugin, entering the context manager that one returns before calling the next."""
+        for impl in self.implementations(hook):
+            if (resource := await self._call(hook, impl, arguments, None)) is not None:
+                with _blaming(impl.plugin_name, hook):
+                    await held.enter_async_context(resource)
+
     async def require(self, hook: str, missing: str, /, **arguments: Any) -> Any:
         """Like `first`, for a hook that must be answered. `missing` names what would answer it."""
         if (answer := await self.first(hook, **arguments)) is None:
@@ -85,13 +92,22 @@ class Hooks:
         except Exception as error:
             if on_error:
                 return await on_error(_blame(impl.plugin_name, hook, error))
-            cause = sole_cause(error)
-            if isinstance(cause, DropstoneError | PermissionError):
-                raise cause from cause.__cause__
-            raise _blame(impl.plugin_name, hook, error) from error
+            with _blaming(impl.plugin_name, hook):
+                raise
         finally:
             for tracer in self.tracers:
                 tracer(hook, impl.plugin_name, time.perf_counter() - started)
+
+
+@contextmanager
+def _blaming(plugin: str, hook: str) -> Iterator[None]:
+    """Expected failures pass as they are; any other is put down to the plugin."""
+    try:
+        yield
+    except Exception as error:
+        if isinstance(cause := sole_cause(error), DropstoneError | PermissionError):
+            raise cause from cause.__cause__
+        raise _blame(plugin, hook, error) from error
 
 
 def _blame(plugin: str, hook: str, error: Exception) -> PluginError:

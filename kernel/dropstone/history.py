@@ -39,6 +39,8 @@ class History:
                 self._answer(message)
                 return
             case AssistantMessage():
+                for call in list(self.unanswered):  # Only a damaged log lacks these.
+                    self._answer(ToolResult("The result was lost.", True, call_id=call.id, tool=call.name))
                 self._reply, self.unanswered = len(self.messages), list(message.calls)
             case Notice() if message.topic:
                 self.notices[message.topic] = message.text

@@ -2,11 +2,13 @@
 
 import json
 
-from dropstone import AssistantMessage, Message, Tool, ToolResult
+from dropstone import AssistantMessage, Message, Model, Tool, ToolResult
 
 BYTES_PER_TOKEN = 3.5  # Low on purpose: code and logs are denser than prose.
 IMAGE_TOKENS = 1500
 MESSAGE_TOKENS = 8
+RESULT_BYTES = 50 * 1024
+RESULT_LINES = 2000
 
 
 def text_tokens(text: str) -> int:
@@ -23,3 +25,8 @@ def message_tokens(message: Message) -> int:
         return MESSAGE_TOKENS + text_tokens(message.text + message.reasoning) + calls
     text = message.output if isinstance(message, ToolResult) else message.text
     return MESSAGE_TOKENS + text_tokens(text) + IMAGE_TOKENS * len(message.images)
+
+
+def result_budget(model: Model) -> int:
+    """The most bytes that one tool result may have: an eighth of a small window."""
+    return min(RESULT_BYTES, max(1024, int(model.context * BYTES_PER_TOKEN) // 8))

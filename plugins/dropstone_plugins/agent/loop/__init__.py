@@ -1,0 +1,42 @@
+"""The agent loop: ask the model, run its calls, and repeat until it has no more."""
+
+from dropstone import Alert, DropstoneError, Session, UserMessage, hookimpl
+from dropstone_plugins.agent.loop.calls import RepeatGuard, close_open_calls, run_calls
+from dropstone_plugins.agent.loop.replies import get_reply
+
+CUT_SHORT = {"length": "The reply reached the model's output limit.", "refusal": "The model declined to go on."}
+
+
+@hookimpl(trylast=True)
+async def session_open(session: Session) -> None:
+    await close_open_calls(session)
+
+
+@hookimpl
+async def agent_run(session: Session, message: UserMessage) -> str:
+    await session.model()  # With no model there is no turn, and nothing to store.
+    try:
+        await session.app.hooks.answers("turn_start", session.report, session=session, message=message)
+    finally:
+        await session.append(message)
+    try:
+        return await _work(session)
+    finally:
+        await close_open_calls(session)
+
+
+async def _work(session: Session) -> str:
+    repeats, steps, max_steps = RepeatGuard(), 0, session.app.options.max_steps
+    while max_steps is None or steps < max_steps:
+        steps += 1
+        while session.inbox:
+            await session.append(session.inbox.pop(0))
+        reply = await get_reply(session)
+        if reply.stop in CUT_SHORT:
+            await session.emit(Alert(CUT_SHORT[reply.stop]))
+        if not reply.calls and not session.inbox:
+            if not reply.text.strip():
+                await session.emit(Alert("The model ended its turn without an answer."))
+            return reply.text
+        await run_calls(session, reply.calls, repeats)
+    raise DropstoneError(f"Stopped at the limit of {max_steps} steps. Go on with `dropstone run -c`.")

@@ -1,0 +1,70 @@
+"""The next request: what it holds, how big it is, and making it smaller."""
+
+from collections.abc import Sequence
+
+from dropstone import AssistantMessage, Compaction, Message, Model, ModelRequest, Session, Tool
+from dropstone_plugins.common.tokens import message_tokens, text_tokens, tool_tokens
+
+
+class Prefix:
+    """The system prompt and tools. They hold still until compaction, so that providers' caches hit."""
+
+    def __init__(self) -> None:
+        self.built_after = -1  # how many compactions
+        self.sections: dict[str, str] = {}
+        self.system = ""
+        self.tools: list[Tool] = []
+
+
+async def current_prefix(session: Session) -> Prefix:
+    prefix = session.state(Prefix)
+    if prefix.built_after != session.history.compactions:
+        # A main session keeps its tools in a read-only mode, because the mode can change.
+        reads_only = session.parent is not None and session.agent.read_only
+        tools = (await session.tools()).values()
+        prefix.tools = [it for it in tools if not it.hidden and (it.read_only or not reads_only)]
+        sections = await session.app.hooks.gather("prompt_sections", session.report, session=session)
+        prefix.sections = dict(sorted(sections.items(), key=lambda section: section[0] != "system"))
+        prefix.system = "\n\n".join(filter(None, prefix.sections.values()))
+        prefix.built_after = session.history.compactions
+    return prefix
+
+
+async def next_request(session: Session) -> ModelRequest:
+    model, prefix = await session.model(), await current_prefix(session)
+    return ModelRequest(model, prefix.system, list(session.history.messages), prefix.tools, session.emit)
+
+
+def input_limit(model: Model) -> int:
+    """The size at which to compact: it leaves room for the reply, and for estimates that are off."""
+    return int(0.9 * (model.context - min(model.output, model.context // 4)))
+
+
+def prefix_tokens(request: ModelRequest) -> int:
+    return text_tokens(request.system) + sum(map(tool_tokens, request.tools))
+
+
+def history_tokens(messages: Sequence[Message]) -> int:
+    return sum(map(message_tokens, messages))
+
+
+def request_tokens(request: ModelRequest) -> int:
+    """The server's latest count, plus an estimate of what came after."""
+    later = 0
+    for message in reversed(request.messages):
+        if isinstance(message, AssistantMessage) and message.usage and message.usage.input:
+            return message.usage.input + message.usage.output + later
+        later += message_tokens(message)
+    return prefix_tokens(request) + later
+
+
+async def compact(session: Session, request: ModelRequest) -> bool:
+    """Shrink the context to half of itself or of the room it has. False if nothing was replaced."""
+    size = history_tokens(request.messages)
+    budget = max(0, min(size, input_limit(request.model) - prefix_tokens(request)) // 2)
+    hooks = session.app.hooks
+    kept = await hooks.first("context_compact", session.report, session=session, request=request, budget=budget)
+    if not kept or history_tokens(kept) >= size:
+        return False
+    await session.append(Compaction(list(kept)))
+    return True

@@ -1,0 +1,38 @@
+"""Managing sessions, whichever store holds them: one writer at a time, `dropstone session` and `/export`."""
+
+import os
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from dropstone import Command, DropstoneError, Reply, Session, hookimpl
+from dropstone_plugins.storage.sessions.locks import exclusive
+
+
+@hookimpl(tryfirst=True)
+@asynccontextmanager
+async def session_open(session: Session) -> AsyncIterator[None]:
+    with exclusive(session.app, session.id):
+        yield
+
+
+@hookimpl
+def register_subcommands() -> dict[str, str]:
+    return {"session": "dropstone_plugins.storage.sessions.subcommands:session"}
+
+
+@hookimpl
+def register_commands() -> list[Command]:
+    return [Command("export", "Save this conversation as Markdown", _export, "[file]")]
+
+
+async def _export(session: Session, name: str) -> Reply:
+    from dropstone_plugins.storage.sessions.export import as_markdown
+
+    path = session.app.cwd / os.path.expanduser(name or f"session-{session.id}.md")
+    text = as_markdown(session.info, await (await session.app.store()).load(session.id))
+    try:
+        with path.open("x", encoding="utf-8", errors="replace") as file:
+            file.write(text)
+    except OSError as error:
+        raise DropstoneError(f"Cannot export to {path}: {error.strerror}. Name another file.") from error
+    return Reply(f"Exported to {path}")

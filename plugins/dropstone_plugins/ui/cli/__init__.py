@@ -1,0 +1,51 @@
+"""The command line. It finds the subcommand, and turns signals into cancellation."""
+
+import signal
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+import anyio
+
+from dropstone import App, Options, Setting, hookimpl
+from dropstone_plugins.common.console import warn
+from dropstone_plugins.ui.cli.interactive import UI, start_ui
+
+
+@hookimpl
+def register_settings() -> list[Setting[Any]]:
+    return [UI]
+
+
+@hookimpl
+async def cli_main(app: App, argv: list[str]) -> int:
+    async def run() -> int:
+        if not argv:  # Nothing to parse, and the prompt appears sooner without typer.
+            return await start_ui(app, Options())
+        from dropstone_plugins.ui.cli.parsing import run_command_line
+
+        return await run_command_line(app, argv)
+
+    try:
+        return await _until_signalled(run)
+    finally:
+        for warning in app.take_warnings():
+            warn(warning)
+
+
+async def _until_signalled(work: Callable[[], Awaitable[int]]) -> int:
+    """Cancellation lets every plugin save and clean up. The status is then 128 plus the signal's number."""
+    status, received = 0, 0
+    ignored = [signal.SIGHUP] if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN else []  # as under nohup
+    watched = [it for it in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if it not in ignored]
+    with anyio.open_signal_receiver(*watched) as signals:
+        async with anyio.create_task_group() as tasks:
+
+            async def watch() -> None:
+                nonlocal received
+                received = await anext(signals)
+                tasks.cancel_scope.cancel()
+
+            tasks.start_soon(watch)
+            status = await work()
+            tasks.cancel_scope.cancel()
+    return 128 + received if received else status
