@@ -1,0 +1,151 @@
+"""A whole model call: attempts, waits, and changes to a request that the server refused."""
+
+import os
+import zlib
+from collections import defaultdict
+from dataclasses import replace
+
+import anyio
+
+from dropstone import (
+    Alert,
+    AssistantMessage,
+    ContextOverflow,
+    ModelError,
+    ModelRequest,
+    Record,
+    Retry,
+    Session,
+    ToolCall,
+)
+from dropstone_plugins.common.http import http_client
+from dropstone_plugins.providers.shared.failures import LONGEST_WAIT, Failure
+from dropstone_plugins.providers.shared.route import ServedWindows
+from dropstone_plugins.providers.shared.stream import attempt
+from dropstone_plugins.providers.shared.transcript import Transcript
+from dropstone_plugins.providers.shared.wire import Format, Quirks, Reader, encode
+
+EPOCH = "providers.epoch"  # Raising it stops the replay of all earlier reasoning, after a resume too.
+_STALE_REASONING = (
+    r"bound to a different conversation|invalid.{0,3}signature|signature.{0,20}(invalid|not valid)|corrupted thought"
+    r"|encrypted.content|not persisted when|blocks? .{0,60}cannot be modified|required .?reasoning.? item"
+    r"|required following item|item with id"
+)
+_IMAGES = r"image|vision|multi.?modal"
+_EFFORT = r"effort|reasoning|think|output_config"
+_ALTERNATION = r"must alternate|should alternate|successive user|role .?user.? after"
+
+
+class _Lessons(defaultdict[str, Quirks]):
+    def __init__(self) -> None:
+        super().__init__(Quirks)
+
+
+async def call_model(session: Session, request: ModelRequest, kind: type[Format]) -> AssistantMessage:
+    return await _Exchange(session, request, kind).run()
+
+
+class _Exchange:
+    def __init__(self, session: Session, request: ModelRequest, kind: type[Format]) -> None:
+        self.session, self.request, self.kind, self.model = session, request, kind, request.model
+        self.quirks = session.root.state(_Lessons)[request.model.id]
+        self.transcript = session.state(Transcript)
+        self.epoch: int = session.history.records.get(EPOCH, 0)
+        self.retries = 0
+
+    async def run(self) -> AssistantMessage:
+        while True:
+            format = self._format()
+            body = self.transcript.body(format)
+            try:
+                reader = await attempt(http_client(self.session), format, body)
+            except Failure as failure:
+                await self._recover(failure, format, body)
+            else:
+                return await self._finish(reader, format)
+
+    def _format(self) -> Format:
+        binding = f"{self.model.api} {self.model.id} {self.epoch}"
+        if self.kind.bound_to_prefix:
+            prefix = encode([self.request.system, [(it.name, it.description, it.schema) for it in self.request.tools]])
+            binding += f" {self.session.history.compactions} {zlib.crc32(prefix):x}"
+        return self.kind(self.request, self.quirks, binding, self.session.id)
+
+    async def _recover(self, failure: Failure, format: Format, body: bytes) -> None:
+        """Return when the request is worth sending again."""
+        if failure.overflow:
+            if failure.window and failure.window < self.model.context:
+                self.session.root.state(ServedWindows)[self.model.id] = failure.window
+            raise ContextOverflow(self._explain(failure))
+        if failure.repairable and await self._repair(failure, format, body):
+            if not failure.status:  # Part of a reply may be on the screen.
+                await self.request.emit(Retry(self._reason(failure), self.retries + 1, 0))
+            return
+        self.retries += 1
+        delay = failure.delay(self.retries)
+        if self.retries > failure.retries or delay > LONGEST_WAIT:
+            raise ModelError(f"{self._explain(failure)}\n{failure.remedy(self.model)}".strip())
+        await self.request.emit(Retry(self._reason(failure), self.retries, delay))
+        await anyio.sleep(delay)
+
+    async def _repair(self, failure: Failure, format: Format, body: bytes) -> bool:
+        """Leave out what the server complains of. True if that changed the request."""
+
+        def changed() -> bool:
+            return self.transcript.body(self._format()) != body
+
+        if failure.says(_STALE_REASONING):
+            self.epoch += 1
+            if changed():
+                return True
+            self.epoch -= 1
+        for quirk, words in {**format.refusals, "alternation": _ALTERNATION, _too_deep(format): _EFFORT}.items():
+            if quirk not in self.quirks and failure.says(words):
+                self.quirks.add(quirk)
+                if changed():
+                    return True
+                self.quirks.remove(quirk)
+        return failure.says(_IMAGES) and await self._drop_images(failure)
+
+    async def _drop_images(self, failure: Failure) -> bool:
+        images = {hash(image.data) for it in self.request.messages for image in getattr(it, "images", ())}
+        if images <= self.quirks.images:
+            return False
+        self.quirks.images |= images
+        await self.session.emit(Alert(f"{self.model.id} goes on without the images so far. {self._reason(failure)}"))
+        return True
+
+    async def _finish(self, reader: Reader, format: Format) -> AssistantMessage:
+        if self.epoch != self.session.history.records.get(EPOCH, 0):
+            await self.session.append(Record(EPOCH, self.epoch))
+        calls, opaque = reader.result()
+        return AssistantMessage(
+            text=reader.joined(reasoning=False),
+            reasoning=reader.joined(reasoning=True),
+            calls=self._with_unique_ids(calls),
+            model=self.model.id,
+            stop=reader.stop,
+            usage=reader.usage,
+            opaque=opaque | {"binding": format.binding} if opaque else {},
+        )
+
+    def _with_unique_ids(self, calls: list[ToolCall]) -> list[ToolCall]:
+        unique: dict[str, ToolCall] = {}
+        for call in calls:
+            taken = not call.id or call.id in unique or call.id in self.transcript.ids
+            call_id = f"call_{os.urandom(8).hex()}" if taken else call.id
+            unique[call_id] = replace(call, id=call_id)
+        return list(unique.values())
+
+    def _reason(self, failure: Failure) -> str:
+        key = self.model.options.key
+        return failure.reason.replace(key, "[key]") if len(key) >= 8 else failure.reason
+
+    def _explain(self, failure: Failure) -> str:
+        return f"{self.model.id} failed: {self._reason(failure)}"
+
+
+def _too_deep(format: Format) -> str:
+    """The deepest levels are the least known, so a refusal of one says nothing of the others."""
+    depth = format.depth()
+    return depth if depth in ("xhigh", "max") else "effort"

@@ -1,0 +1,153 @@
+"""What a failed request means: too long, worth another try, or final."""
+
+import json
+import random
+import re
+import time
+from collections.abc import Mapping
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+from dropstone import Model
+
+RETRIES = 5
+CONNECT_RETRIES = 2
+LONGEST_WAIT = 120
+SMALLEST_WINDOW = 1024
+
+# Patterns are compiled when a request first fails.
+_THROTTLED = r"rate.?limit|throttl|too many requests|overloaded|resource.exhausted"
+_NO_CREDIT = r"insufficient.(quota|credit|balance)|credit balance|billing_(error|hard_limit)"
+_PASSING = r"api_error|server_error|internal.(server.)?error|unavailable|time.?out|try again"
+_HOPELESS = r"parse tool call arguments|--jinja|requires more system memory"
+_OVERFLOW = (
+    r"context_length_exceeded|exceed_context_size|request_too_large|(prompt|input) is too long"
+    r"|maximum (context|prompt) length|exceeds? (the )?(available )?context (size|window|limit)"
+    r"|context size has been exceeded|(longer|greater) than the context length|exceeded model token limit"
+    r"|exceeds the maximum number of tokens|reduce the length of the messages"
+)
+_WINDOW = (
+    r'(?:"n_ctx": ?|maximum (?:context|prompt) length is |tokens > |context limit: [\d +]+> '
+    r"|number of tokens allowed \(|model token limit: )(\d{1,9})"
+)
+
+
+class Failure(Exception):
+    """One attempt that went wrong. `status` is 0 for an error that came inside a stream."""
+
+    def __init__(self, text: str, status: int = 0, headers: Mapping[str, str] | None = None) -> None:
+        self.text, self.status, self.headers = text[:20_000], status, headers or {}
+
+    @classmethod
+    def in_stream(cls, error: Any) -> "Failure":
+        code = str(error.get("code")) if isinstance(error, dict) else ""
+        return cls(json.dumps(error), int(code) if re.fullmatch(r"[45]\d\d", code) else 0)
+
+    def says(self, pattern: str) -> bool:
+        return re.search(pattern, self.text, re.I) is not None
+
+    @property
+    def throttled(self) -> bool:
+        return self.status == 429 or self.says(_THROTTLED)
+
+    @property
+    def overflow(self) -> bool:
+        return not self.throttled and (self.status == 413 or self.says(_OVERFLOW))
+
+    @property
+    def repairable(self) -> bool:
+        """Whether the server may be objecting to a part of the request. Local servers do so with a 500."""
+        return type(self) is Failure and self.status in (0, 400, 404, 415, 422, 500) and not self.throttled
+
+    @property
+    def window(self) -> int | None:
+        """The size of the window, if an overflow error states it."""
+        found = re.search(_WINDOW, self.text)
+        return int(found[1]) if found and int(found[1]) >= SMALLEST_WINDOW else None
+
+    @property
+    def retries(self) -> int:
+        """How many times the same request is worth sending again."""
+        if self.status != 400 and (verdict := self.headers.get("x-should-retry")) in ("true", "false"):
+            return RETRIES if verdict == "true" else 0
+        if self.says(_NO_CREDIT) or self.says(_HOPELESS):
+            return 0
+        if self.status:
+            return RETRIES if self.status in (408, 409, 429) or self.status >= 500 else 0
+        return RETRIES if self.throttled or self.says(_PASSING) else 0
+
+    def delay(self, attempt: int) -> float:
+        return _asked_delay(self.headers) or min(0.5 * 2.0 ** (attempt - 1), 8) * random.uniform(0.75, 1)
+
+    @property
+    def reason(self) -> str:
+        """The server's own words, on one line."""
+        try:
+            words = _message(json.loads(self.text)) or self.text
+        except (ValueError, RecursionError):
+            words = re.sub(r"<[^<>]*>", " ", self.text) if self.text.lstrip().startswith("<") else self.text
+        words = " ".join(words.split())[:600]
+        return f"HTTP {self.status}: {words}".removesuffix(": ") if self.status else words
+
+    def remedy(self, model: Model) -> str:
+        name = model.provider
+        if self.status in (401, 403) or self.says("authentication_error|api.key"):
+            return f"Check the key: run `dropstone login {name}`, or set provider.{name}.options.apiKey."
+        if self.status == 402 or self.says(_NO_CREDIT):
+            return "Add credit to the account, or choose another model with --model or /models."
+        if self.status == 404 or 300 <= self.status < 400:
+            return f"Check the model's name (`dropstone models`) and provider.{name}.options.baseURL."
+        if wait := _asked_delay(self.headers):
+            return f"The server asks to wait {wait:.0f} s. Try again then, or choose another model."
+        return "Try again later, or choose another model." if self.retries else ""
+
+
+class Cut(Failure):
+    """The stream ended early or made no sense."""
+
+    @property
+    def retries(self) -> int:
+        return RETRIES
+
+
+class Unreachable(Failure):
+    """No answer came."""
+
+    @property
+    def retries(self) -> int:
+        return CONNECT_RETRIES
+
+    def remedy(self, model: Model) -> str:
+        return f"Check that the server is running, and provider.{model.provider}.options.baseURL."
+
+
+class NotAStream(Failure):
+    """Something other than a model answered."""
+
+    @property
+    def retries(self) -> int:
+        return 0
+
+    def remedy(self, model: Model) -> str:
+        return f"Check provider.{model.provider}.api and its baseURL, which usually ends in /v1."
+
+
+def _message(error: Any) -> str:
+    if isinstance(error, list) and error:
+        return _message(error[0])
+    if not isinstance(error, dict):
+        return error if isinstance(error, str) else ""
+    # OpenRouter keeps what its own provider said under `metadata.raw`.
+    return " ".join(
+        filter(None, (_message(error.get(key)) for key in ("error", "message", "detail", "metadata", "raw")))
+    )
+
+
+def _asked_delay(headers: Mapping[str, str]) -> float:
+    for name, scale in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        if re.fullmatch(r"\d+(\.\d+)?", value := headers.get(name, "")):
+            return max(float(value) * scale, 0.001)
+    try:
+        return max(parsedate_to_datetime(value).timestamp() - time.time(), 0)
+    except (ValueError, OverflowError):
+        return 0
