@@ -3,17 +3,21 @@
 import os
 import signal
 import subprocess
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 
 import anyio
 
 from dropstone import Process, Session, ToolInput
 
-PIPE_CAPACITY = 1 << 20
+READ_BYTES = 1 << 16
+READS_PER_TURN = 16  # Together, the most that a pipe can hold.
 EXIT_POLL_SECONDS = 0.05
-GRACE_SECONDS = 0.2
+LINGER_POLL_SECONDS = 1
+GRACE_SECONDS = 0.3
+
+Receiver = Callable[[bytes], Awaitable[None]]
 
 
 async def prepare_process(
@@ -46,37 +50,77 @@ class Child:
         )
         assert self._popen.stdout
         self._pipe = self._popen.stdout
+        self._drained = False
         os.set_blocking(self._pipe.fileno(), False)
 
-    async def pump(self, receive: Callable[[bytes], Awaitable[None]]) -> int:
-        """Pass on output until the process exits, whoever still holds its pipe. Returns the exit code."""
-        while True:
+    async def pump(self, receive: Receiver, idle: Callable[[], Awaitable[None]] | None = None) -> int:
+        """Pass on output until the process exits, whoever still holds its pipe. Returns the exit code.
+
+        `idle` is called now and then while there is no output.
+        """
+        while not self._drained:
             with anyio.move_on_after(EXIT_POLL_SECONDS):
                 await anyio.wait_readable(self._pipe)
-            code = self._popen.poll()
-            data = self._pipe.read(PIPE_CAPACITY)
-            if data:
+            exited = self._popen.poll() is not None
+            if data := self._read():
                 await receive(data)
-            if code is not None:
-                return code
-            if data == b"":
-                return await self._exit_code()
+            elif idle:
+                await idle()
+            if exited:
+                break
+        return await self._exit_code()
 
-    async def stop(self) -> None:
-        """End the whole process group, politely at first."""
-        with anyio.CancelScope(shield=True):
-            if self._signal(signal.SIGTERM):
+    async def linger(self, receive: Receiver) -> None:
+        """After `pump`, pass on the output of what the process left running, until that has ended too."""
+        while not self._drained:
+            await anyio.wait_readable(self._pipe)
+            if data := self._read():
+                await receive(data)
+        while self._groups():  # noqa: ASYNC110 - only their own parent can wait for them
+            await anyio.sleep(LINGER_POLL_SECONDS)
+
+    def has_survivors(self) -> bool:
+        """Whether something that the process started still runs, or may still print."""
+        return not self._drained or bool(self._groups())
+
+    @contextmanager
+    def tethered(self) -> Iterator[None]:
+        """Have the group killed if Dropstone itself is killed during the block."""
+        watch = ["/bin/sh", "-c", f"read _ || kill -s KILL -- -{self._popen.pid}"]
+        quiet = subprocess.DEVNULL
+        with subprocess.Popen(watch, stdin=subprocess.PIPE, stderr=quiet, env={}, start_new_session=True) as watcher:
+            try:
+                yield
+            finally:
+                watcher.kill()
+
+    async def stop(self) -> bytes:
+        """End the process and all that it started, politely at first. Returns the output that was still unread."""
+        if self._pipe.closed:
+            return b""
+        with anyio.CancelScope(shield=True), self._pipe:
+            if groups := self._groups():
+                _signal(groups, signal.SIGTERM)
                 with anyio.move_on_after(GRACE_SECONDS):
                     await self._exit_code()
-                self._signal(signal.SIGKILL)
+                    while _live_groups(self._popen.pid, groups):  # noqa: ASYNC110 - as in `linger`
+                        await anyio.sleep(0.01)
+                _signal(_live_groups(self._popen.pid, groups), signal.SIGKILL)
             await self._exit_code()
-            self._pipe.close()
+            return self._read()
 
-    def _signal(self, number: int) -> bool:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._popen.pid, number)
-            return True
-        return False
+    def _read(self) -> bytes:
+        """What is waiting in the pipe. Reading on finds its end, which saves a turn of the event loop."""
+        parts: list[bytes] = []
+        while not self._drained and len(parts) < READS_PER_TURN and (part := self._pipe.read(READ_BYTES)) is not None:
+            parts.append(part)
+            self._drained = not part
+        return b"".join(parts)
+
+    def _groups(self) -> set[int]:
+        if self._drained and self._popen.poll() is not None and not _signal([self._popen.pid], 0):
+            return set()  # The usual end, known without a look at every process.
+        return _live_groups(self._popen.pid)
 
     async def _exit_code(self) -> int:
         # The status follows the end of output within microseconds, less than a timer can wait.
@@ -84,7 +128,44 @@ class Child:
         while (code := self._popen.poll()) is None:
             waited = anyio.current_time() - started
             await anyio.sleep(0 if waited < 0.001 else min(waited, EXIT_POLL_SECONDS))
-        return code
+        return code if code >= 0 else 128 - code  # A signal, as shells report it.
+
+
+def _live_groups(leader: int, known: Collection[int] = ()) -> set[int]:
+    """The groups with a running process that is in the leader's session or a `known` group, or descends from one.
+
+    Programs such as `timeout` move to a group of their own. Without /proc, only the leader's is found.
+    """
+    if not os.path.exists("/proc/self/stat"):
+        return {leader} if _signal([leader], 0) else set()
+    children: dict[int, list[tuple[int, int]]] = {}
+    family = []
+    for pid, parent, group, session in _process_table():
+        if session == leader or group in known:
+            family.append((pid, group))
+        else:
+            children.setdefault(parent, []).append((pid, group))
+    for pid, _ in family:
+        family.extend(children.pop(pid, ()))
+    return {group for _, group in family}
+
+
+def _process_table() -> Iterator[tuple[int, int, int, int]]:
+    for name in filter(str.isdigit, os.listdir("/proc")):
+        with suppress(OSError, ValueError), open(f"/proc/{name}/stat", "rb", buffering=0) as file:
+            state, parent, group, session, _ = file.read(512).rpartition(b")")[2].split(None, 4)
+            if state != b"Z":
+                yield int(name), int(parent), int(group), int(session)
+
+
+def _signal(groups: Iterable[int], number: int) -> bool:
+    """Whether any of the groups was there to get it."""
+    reached = False
+    for group in groups:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(group, number)
+            reached = True
+    return reached
 
 
 @asynccontextmanager

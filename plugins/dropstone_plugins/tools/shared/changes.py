@@ -1,0 +1,120 @@
+"""What every edit tool does once it knows the new content: check it, show it, and save all of it or none."""
+
+import os
+import stat
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import anyio.to_thread
+
+from dropstone import ToolError, ToolInput, ToolResult
+from dropstone_plugins.common.files import replace_file
+from dropstone_plugins.tools.shared.diffs import unified_diff
+from dropstone_plugins.tools.shared.paths import judge_reading, missing, shown
+from dropstone_plugins.tools.shared.seen import changed_unseen, fingerprint, remember
+
+LARGEST_FILE = 1 << 30
+UNKNOWN = "\N{REPLACEMENT CHARACTER}".encode()
+
+
+class Change(NamedTuple):
+    """`before` is None for a new file and `after` for a deleted one. A moved file comes from `source`."""
+
+    path: Path
+    before: bytes | None
+    after: bytes | None
+    source: Path | None = None
+
+
+Plan = Callable[[ToolInput], Sequence[Change]]
+
+
+class Miss(ToolError):
+    """The text to replace is not in the file. `nearest` quotes the file, so it is only for a model that may read it."""
+
+    def __init__(self, message: str, path: Path, nearest: str) -> None:
+        super().__init__(message)
+        self.path, self.nearest = path, nearest
+
+
+def load(path: Path, name: str) -> bytes:
+    """The content of a file that is about to be changed."""
+    if not path.exists():
+        raise missing(path, name)
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode):
+        raise ToolError(f"{name} is {'a folder' if path.is_dir() else 'not a regular file'}.")
+    if status.st_size > LARGEST_FILE:
+        raise ToolError(f"{name} is larger than 1 GiB. Change it with a command.")
+    if not os.access(path, os.W_OK):
+        raise ToolError(f"{name} is read-only.")
+    return path.read_bytes()
+
+
+def preview(call: ToolInput, plan: Plan) -> str:
+    """The diff that a call would make; none if it is going to fail."""
+    try:
+        return _diff(plan(call), call.session.app.cwd)
+    except (ToolError, OSError, UnicodeError):
+        return ""
+
+
+async def carry_out(call: ToolInput, plan: Plan) -> ToolResult:
+    cwd, seen = call.session.app.cwd, {}
+
+    def work() -> ToolResult:
+        changes = plan(call)
+        for change in changes:
+            _check_encoding(change, cwd)
+        # An edit does not show the model what someone else changed in the rest of the file.
+        known = [it for it in changes if it.after is not None and not changed_unseen(call.session, it.path)]
+        diff = _diff(changes, cwd)
+        _save(changes)
+        seen.update({it.path: fingerprint(it.path) for it in known if it.path.is_file()})
+        return ToolResult("\n".join(_describe(it, cwd) for it in changes), display={"diff": diff})
+
+    try:
+        result = await anyio.to_thread.run_sync(work)
+    except Miss as miss:
+        readable = (await judge_reading(call, miss.path))[0] == "allow"
+        raise ToolError(f"{miss} Nothing was changed.{miss.nearest if readable else ''}") from miss
+    for path, print_ in seen.items():
+        await remember(call.session, path, print_)
+    return result
+
+
+def _check_encoding(change: Change, cwd: Path) -> None:
+    before, after = change.before or b"", change.after or b""
+    if not after.isascii() and after.count(UNKNOWN) > before.count(UNKNOWN):
+        try:
+            before.decode()
+        except UnicodeDecodeError as error:
+            raise ToolError(
+                f"{shown(change.path, cwd)} is not UTF-8, and {UNKNOWN.decode()} would replace the bytes that it "
+                "stands for. Nothing was changed. Use edit on the text around them."
+            ) from error
+
+
+def _diff(changes: Sequence[Change], cwd: Path) -> str:
+    def one(change: Change) -> str:
+        old = "" if change.before is None else shown(change.source or change.path, cwd)
+        new = "" if change.after is None else shown(change.path, cwd)
+        return unified_diff(old, new, change.before or b"", change.after or b"")
+
+    return "".join(map(one, changes))
+
+
+def _describe(change: Change, cwd: Path) -> str:
+    name = shown(change.path, cwd)
+    if change.source:
+        return f"Moved {shown(change.source, cwd)} to {name}."
+    if change.before == change.after:
+        return f"{name} already had this content."
+    return f"{'Created' if change.before is None else 'Deleted' if change.after is None else 'Updated'} {name}."
+
+
+def _save(changes: Sequence[Change]) -> None:
+    for change in changes:
+        if change.after is not None and change.after != change.before:
+            replace_file(change.path, change.after)

@@ -1,0 +1,47 @@
+"""Between a file's bytes and the model's text, which has no BOM, no carriage returns and only valid characters."""
+
+from codecs import BOM_UTF8
+
+from dropstone_plugins.tools.shared.diffs import changed_blocks, split_lines
+
+
+def split_bom(data: bytes) -> tuple[bytes, bytes]:
+    return (BOM_UTF8, data[len(BOM_UTF8) :]) if data.startswith(BOM_UTF8) else (b"", data)
+
+
+def plain(data: bytes) -> bytes:
+    """As the model reads it. The number of lines stays the same."""
+    valid = data if data.isascii() else data.decode(errors="replace").encode()
+    return valid.replace(b"\r\n", b"\n") if b"\r" in valid else valid
+
+
+def newline_at(data: bytes, offset: int) -> bytes:
+    """The ending of the line at `offset`; for a last line without one, that of the line before."""
+    if (end := data.find(b"\n", offset)) < 0:
+        end = data.rfind(b"\n")
+    return b"\r\n" if end > 0 and data[end - 1] == ord("\r") else b"\n"
+
+
+def restyled(old: bytes, new: bytes, newline: bytes) -> bytes:
+    """`new` as the successor of `old`: lines that read the same keep their bytes, and others end like their neighbours.
+
+    `newline` is for when `old` has no line ending to follow.
+    """
+    readable, new = plain(old), new.replace(b"\r\n", b"\n")
+    if b"\n" not in old or readable == old:
+        return new if b"\n" in old else new.replace(b"\n", newline)
+    lines, parts, done = split_lines(old), [], 0
+    for block in changed_blocks(readable, new):
+        neighbours = b"".join(lines[max(block.line - 1, 0) : block.line + 1])
+        ending = newline_at(neighbours, len(neighbours) - 1) if b"\n" in neighbours else newline_at(old, len(old))
+        parts += [*lines[done : block.line], b"".join(block.new).replace(b"\n", ending)]
+        done = block.line + len(block.old)
+    return b"".join([*parts, *lines[done:]])
+
+
+def rewritten(before: bytes, content: bytes) -> bytes:
+    """A whole new text in the file's present style, unless it brings carriage returns of its own."""
+    if not content or b"\0" in before[:8192]:
+        return content
+    (bom, old), (own_bom, new) = split_bom(before), split_bom(content)
+    return (bom or own_bom) + (new if b"\r\n" in new else restyled(old, new, b"\n"))
