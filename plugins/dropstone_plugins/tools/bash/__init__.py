@@ -28,7 +28,7 @@ async def sandboxed_bash(
     background: Annotated[bool, "For servers: returns a job id at once"] = False,
     unsandboxed: Annotated[bool, "Ask to run outside the sandbox"] = False,
 ) -> ToolResult:
-    """Run a command in a new bash shell, with no stdin or terminal. Sandboxed: no network, writes only in the project."""
+    """Run a command in a new bash shell, with no stdin. Sandboxed: no network, writes only in the project."""
     return await bash(call, command, description, timeout, workdir, background)
 
 

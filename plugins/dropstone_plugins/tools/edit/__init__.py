@@ -4,7 +4,7 @@ from dropstone import Access, Tool, ToolInput, ToolResult, hookimpl
 
 
 async def edit(call: ToolInput, filePath: str, oldString: str, newString: str, replaceAll: bool = False) -> ToolResult:
-    """Replace text in a file. oldString must match exactly (without read's line numbers), and once unless replaceAll."""
+    """Replace text in a file. oldString must match exactly (no line numbers), and only once unless replaceAll."""
     from dropstone_plugins.tools.edit.replacing import plan
     from dropstone_plugins.tools.shared.changes import carry_out
 

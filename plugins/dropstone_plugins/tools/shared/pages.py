@@ -3,13 +3,14 @@
 from collections.abc import Iterable
 
 from dropstone import Session
+from dropstone_plugins.common.tokens import result_budget
 
 PAGE_LINES = 1999  # One more is for the note.
 NOTE_BYTES = 300
 
 
 async def page_bytes(session: Session) -> int:
-    return 50 * 1024 - NOTE_BYTES
+    return result_budget(await session.model()) - NOTE_BYTES
 
 
 def fitting(rows: Iterable[str], room: int, most: int = PAGE_LINES) -> list[str]:
