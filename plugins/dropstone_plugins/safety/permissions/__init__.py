@@ -1,0 +1,34 @@
+"""Rules, guards and approvals: which calls run, which ask and which are refused."""
+
+from typing import Any
+
+from dropstone import Action, Session, Setting, ToolInput, hookimpl
+from dropstone_plugins.safety.permissions.settings import PERMISSION, SHELL_LISTS
+
+
+@hookimpl
+def register_settings() -> list[Setting[Any]]:
+    return [PERMISSION, SHELL_LISTS]
+
+
+@hookimpl
+def session_open(session: Session) -> None:
+    """A wrong rule stops the program now, not at the first call. The kernel checks only the merged, trusted files."""
+    if not session.parent:
+        session.app.config.each(PERMISSION)
+        session.app.config.each(SHELL_LISTS)
+
+
+@hookimpl
+def permission_check(input: ToolInput) -> Action | None:
+    from dropstone_plugins.safety.permissions.engine import check
+
+    return check(input)
+
+
+@hookimpl(trylast=True)
+async def permission_approve(input: ToolInput, asked_by: list[str]) -> bool:
+    from dropstone_plugins.safety.permissions.approvals import approve
+
+    await approve(input, asked_by)
+    return True

@@ -1,0 +1,150 @@
+"""Answer an ask: by --auto, by an earlier approval, or by asking the user."""
+
+import json
+from typing import NamedTuple
+
+from dropstone import Alert, Approval, Decision, DropstoneError, ToolInput
+from dropstone_plugins.safety.permissions.engine import Finding, findings, has_deny_rules
+from dropstone_plugins.safety.permissions.policy import Policy
+from dropstone_plugins.safety.permissions.rules import Rule
+
+PLUGIN = "permissions"
+GUARD_REASONS = {
+    "external_directory": "{} is outside the project",
+    "secrets": "{} may hold secrets",
+    "protected": "{} is protected: it can change what runs later",
+}
+
+
+class Granted(set[tuple[str, str]]):
+    """The scopes that the user approved for the session. In `session.root.state`, so subagents share them."""
+
+
+class Request(NamedTuple):
+    """One reason to ask. A yes for the session grants `scope`; `rule` would allow it for good."""
+
+    reason: str
+    scope: str = ""
+    rule: Rule | None = None
+    exact: str = ""  # what a later call must also have in common with this one
+
+
+async def approve(call: ToolInput, asked_by: list[str]) -> None:
+    """Raises `PermissionError` unless the call may run."""
+    if call.session.app.options.auto:
+        _refuse_evasion(call)
+        if not call.access.unconfined:
+            return
+    granted = call.session.root.state(Granted)
+    requests = [it for it in _requests(call, asked_by) if (it.scope, it.exact) not in granted]
+    if not requests:
+        return
+    approval = _approval(call, requests)
+    decision = await call.session.approve(approval)
+    if decision is None:
+        await call.session.emit(Alert(_how_to_allow(call, approval, requests)))
+        raise PermissionError("This call needs the user's approval, and nobody is here to give it. It did not run.")
+    await _apply(call, decision, approval, requests)
+
+
+def _refuse_evasion(call: ToolInput) -> None:
+    for need, _, _, evaded in findings(call) if call.access.command and has_deny_rules(call) else ():
+        if evaded:
+            raise PermissionError(
+                f"Refused: {need.doubt}, so the line cannot be checked against the rule {evaded} in {evaded.source}. "
+                "Write it out with literal commands and paths."
+            )
+
+
+def _requests(call: ToolInput, asked_by: list[str]) -> list[Request]:
+    by_default = not asked_by or (call.spec is not None and call.spec.default != "allow")
+    granted = call.session.root.state(Granted)
+    requests = [
+        _request(call, it)
+        for it in findings(call)
+        if it.action == "ask" or (it.action is None and by_default and (it.need.scope, "") not in granted)
+    ]
+    title = _title(call)
+    for plugin in asked_by:
+        if plugin != PLUGIN:
+            requests.append(
+                Request(f"the plugin {plugin} asks", "this same call", exact=f"{plugin} {call.tool} {title}")
+            )
+    if call.access.unconfined:
+        requests.append(Request("it would run outside the sandbox"))
+    return requests
+
+
+def _request(call: ToolInput, finding: Finding) -> Request:
+    need, rule = finding.need, finding.rule
+    shown = need.subject.exact[0] if need.subject.exact else ""
+    scope, pattern, exact = need.scope, need.pattern, ""
+    reason = GUARD_REASONS[need.key].format(shown) if need.is_guard else need.doubt
+    if rule and not need.is_guard:
+        reason = f"the rule {rule} in {rule.source} asks"
+    if rule and rule.narrow:  # Approving the ordinary does not cover what a rule singles out.
+        exact = str(rule)
+        if pattern is None or not Rule(need.key, pattern, "allow").literals >= rule.literals:
+            scope, pattern = f"{call.tool} on {shown}", None if set(shown) & set("*?") else shown
+    if call.access.command and not need.is_guard:
+        scope, exact = "this command", f"{call.access.workdir} {call.access.command}"
+    key = rule.key if rule and rule.key in need.names else need.key
+    allowing = Rule(key, pattern, "allow") if pattern and not (rule and rule.binding) else None
+    return Request(reason, scope, allowing, exact)
+
+
+def _title(call: ToolInput) -> str:
+    access = call.access
+    if access.command or access.url or access.preview:
+        return call.title
+    return json.dumps(call.args, ensure_ascii=False) if call.args else call.title
+
+
+def _approval(call: ToolInput, requests: list[Request]) -> Approval:
+    access, app = call.access, call.session.app
+    reasons = [it.reason for it in requests if it.reason]
+    if access.workdir and access.workdir != app.cwd:
+        reasons.append(f"it runs in {access.workdir}")
+    session = _listed([it.scope for it in requests]) if all(it.scope for it in requests) else ""
+    savable = all(it.rule and it.rule.key != "protected" for it in requests)
+    always = f"{_rules_text(requests)} in {'this project' if app.root else app.cwd}" if savable else ""
+    diff = access.preview() if access.preview else ""
+    return Approval(call.call_id, call.tool, _title(call), diff, list(dict.fromkeys(reasons)), session, always)
+
+
+async def _apply(call: ToolInput, decision: Decision, approval: Approval, requests: list[Request]) -> None:
+    if decision.choice not in ("once", "session", "always"):
+        advice = f"They said: {decision.note}" if decision.note else "Do not retry it or work around it."
+        raise PermissionError(f"The user refused this call. {advice}")
+    root = call.session.root
+    if decision.choice != "once" and approval.session:
+        root.state(Granted).update((it.scope, it.exact) for it in requests)
+    if decision.choice == "always" and approval.always:
+        try:
+            root.state(Policy).save(root.app, [it.rule for it in requests if it.rule])
+        except DropstoneError as error:
+            await call.session.emit(Alert(f"{error} The rule holds for this session only."))
+
+
+def _how_to_allow(call: ToolInput, approval: Approval, requests: list[Request]) -> str:
+    why = f" ({'; '.join(approval.reasons)})" if approval.reasons else ""
+    if call.access.unconfined:
+        remedy = "Only a person can allow that, in an interactive session."
+    elif all(it.rule for it in requests):
+        remedy = f'To allow it, pass --auto or set "permission": {{{_rules_text(requests)}}}.'
+    else:
+        remedy = "No rule can allow it as it is written: pass --auto, or approve it in an interactive session."
+    return f"Refused {call.tool} {approval.title[:200]}: it needs approval{why}. {remedy}"
+
+
+def _rules_text(requests: list[Request]) -> str:
+    """As in a configuration file."""
+    patterns: dict[str, dict[str, str]] = {}
+    for rule in filter(None, (it.rule for it in requests)):
+        patterns.setdefault(rule.key, {})[rule.pattern] = "allow"
+    short = {key: "allow" if list(it) == ["*"] else it for key, it in patterns.items()}
+    return json.dumps(short, ensure_ascii=False)[1:-1]
+
+
+def _listed(texts: list[str]) -> str:
+    return ", ".join(dict.fromkeys(texts))
