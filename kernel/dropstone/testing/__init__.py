@@ -4,7 +4,8 @@ Installing Dropstone gives pytest the `dropstone_project` fixture. `dropstone.te
 has tests that any store or UI can run.
 """
 
+from dropstone.testing.console import Console
 from dropstone.testing.model import Call, Raw, ScriptedModel
 from dropstone.testing.project import Project, Run
 
-__all__ = ["Call", "Project", "Raw", "Run", "ScriptedModel"]
+__all__ = ["Call", "Console", "Project", "Raw", "Run", "ScriptedModel"]

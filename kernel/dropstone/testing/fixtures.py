@@ -9,6 +9,8 @@ import pytest
 
 from dropstone.testing import Project, ScriptedModel
 
+pytest.register_assert_rewrite("dropstone.testing.contracts")
+
 
 @pytest.fixture
 def dropstone_project(tmp_path: Path) -> Iterator[Project]:

@@ -76,7 +76,8 @@ def _batches(calls: list[ToolCall], tools: dict[str, Tool]) -> Iterator[list[Too
         return False
 
     for parallel, group in groupby(calls, is_parallel):
-        yield from [list(group)] if parallel else ([call] for call in group)
+        neighbours = list(group)
+        yield from [neighbours] if parallel else ([call] for call in neighbours)
 
 
 def _arguments(call: ToolCall) -> object:

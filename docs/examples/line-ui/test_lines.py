@@ -1,0 +1,5 @@
+from dropstone.testing.contracts import UIContract
+
+
+class TestLines(UIContract):
+    ui = "lines"
