@@ -1,0 +1,85 @@
+import json
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from dropstone.testing import Call
+from dropstone.testing.contracts import StoreContract
+
+
+class TestSqlite(StoreContract):
+    storage = "sqlite"
+
+
+def data_dir(project):
+    return project.home / ".local/share/dropstone"
+
+
+def execute(project, statement):
+    with closing(sqlite3.connect(data_dir(project) / "sessions.db")) as database, database:
+        return database.execute(statement).fetchall()
+
+
+def listed(project, *flags):
+    return [it["title"] for it in json.loads(project.cli("session", "list", "--format", "json", *flags).stdout)]
+
+
+def test_the_store_is_private_versioned_and_in_wal_mode(project):
+    project.run()
+    assert (execute(project, "PRAGMA user_version"), execute(project, "PRAGMA journal_mode")) == ([(1,)], [("wal",)])
+    assert data_dir(project).stat().st_mode & 0o077 == (data_dir(project) / "sessions.db").stat().st_mode & 0o077 == 0
+
+
+def test_a_newer_format_is_left_alone(project):
+    project.run()
+    execute(project, "PRAGMA user_version = 2")
+    done = project.cli("run", "Go.")
+    assert done.returncode == 1 and "newer Dropstone" in done.stderr
+    assert execute(project, "SELECT count(*) FROM sessions") == [(1,)]
+
+
+def test_a_damaged_entry_is_skipped(project):
+    project.run(Call("bash", command="echo lost"), prompt="first-words")
+    execute(project, """UPDATE entries SET body = '{"ty' WHERE body LIKE '{"type":"ToolResult"%'""")
+    run = project.run(resume=True)
+    assert "damaged" in run.alerts and "first-words" in run.sent() and "The result was lost." in run.sent()
+
+
+def test_continue_takes_this_directorys_latest_and_never_a_subagents(project):
+    (project.path / "sub").mkdir()
+    older = project.run(prompt="older").session_id
+    project.run(prompt="newer")
+    project.run(Call("task", description="d", prompt="child", subagent_type="explore"), session=older[:6])
+    project.run(prompt="elsewhere", directory=project.home)
+    assert project.run(resume=True).session_id == older
+    assert listed(project) == ["older", "newer"]
+    assert listed(project, "--all") == ["older", "elsewhere", "newer"]
+
+
+def test_export_and_delete(project):
+    id = project.run(Call("bash", command="echo '```'; seq 9000"), "the-answer", prompt="the-question").session_id
+    markdown = project.cli("session", "export", id).stdout
+    assert "## User\n\nthe-question" in markdown and "````\n```\n1\n" in markdown and "the-answer" in markdown
+    entries = json.loads(project.cli("session", "export", id, "--format", "json").stdout)["entries"]
+    assert entries[-1]["text"] == "the-answer"
+    assert project.cli("session", "delete", "").returncode == 2
+    assert project.cli("session", "delete", id).returncode == 0
+    assert listed(project) == [] and not (data_dir(project) / "sessions" / id).exists()
+    assert project.cli("run", "-s", id, "Go.").returncode == 2
+
+
+def test_export_never_overwrites(project):
+    project.run(prompt="the-question")
+    assert project.cli("run", "-c", "/export out.md").returncode == 0 and b"the-question" in project["out.md"]
+    project["out.md"] = "mine"
+    assert project.cli("run", "-c", "/export out.md").returncode == 1 and project["out.md"] == b"mine"
+
+
+@pytest.mark.anyio
+async def test_an_open_session_can_be_forked_but_not_shared_or_deleted(project):
+    async with project.open() as (session, _):
+        await session.prompt("Go.")
+        for words in (["run", "-c", "Go."], ["session", "delete", session.id]):
+            assert "open in another Dropstone" in project.cli(*words).stderr
+        assert project.cli("run", "-c", "--fork", "Go.").returncode == 0
