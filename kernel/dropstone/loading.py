@@ -3,6 +3,7 @@
 import importlib.util
 import sys
 from collections.abc import Callable, Collection
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -61,7 +62,8 @@ def load_plugins(hooks: Hooks, known: dict[str, Plugin], found: list[Plugin], di
         known[plugin.name] = plugin
         if plugin.name not in disabled:
             try:
-                hooks.register(plugin.load(), plugin.name)
+                with redirect_stdout(sys.stderr):  # Standard output may be carrying JSON.
+                    hooks.register(plugin.load(), plugin.name)
             except (Exception, SystemExit) as error:
                 plugin.error = describe(error)
     for name in known.keys() & disabled:
