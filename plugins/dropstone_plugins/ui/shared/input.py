@@ -15,6 +15,7 @@ from dropstone import (
     call_tool,
 )
 
+USER_CALL = "user-"  # how the id of a call starts when the user made it
 _MENTION = re.compile(r'(?<!\S)@(?:"([^"\n]+)"|(\S+))')
 
 
@@ -51,7 +52,7 @@ async def attach_mentions(session: Session, text: str) -> None:
 
 
 async def _user_call(session: Session, tool: str, args: Json) -> ToolResult:
-    call = ToolCall(f"user-{os.urandom(4).hex()}", tool, json.dumps(args))
+    call = ToolCall(USER_CALL + os.urandom(4).hex(), tool, json.dumps(args))
     result = await call_tool(session, call, from_user=True)
     await session.emit(Logged(result))  # UIs show it like any call; the log keeps it as a notice.
     return result

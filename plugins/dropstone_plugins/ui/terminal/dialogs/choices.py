@@ -1,0 +1,57 @@
+"""One question's options: filtering, the highlight and what is picked."""
+
+from typing import NamedTuple
+
+from dropstone import Question
+
+MOST_NUMBERED = 9
+
+
+class Option(NamedTuple):
+    label: str
+    description: str = ""
+    number: str = ""  # typing it highlights the option
+
+
+class Choices:
+    """With `open_ended`, whatever is typed is itself on offer, after the labels that hold it."""
+
+    def __init__(self, question: Question, open_ended: bool) -> None:
+        self.question, self._open_ended = question, open_ended
+        self.picked: list[str] = []
+        labels = question.options
+        numbered = len(labels) <= MOST_NUMBERED and not any(label[:1].isdigit() for label in labels)
+        self._options = [Option(*it, str(n) if numbered else "") for n, it in enumerate(labels.items(), 1)]
+        self.shown: list[Option] = []
+        self.highlight = 0
+        self.filter("")
+
+    def filter(self, typed: str) -> None:
+        typed, words = typed.strip(), typed.lower().split()
+        own = [Option(label, "your answer") for label in self.picked if label not in self.question.options]
+        found = [it for it in self._options + own if all(w in f"{it.label} {it.description}".lower() for w in words)]
+        named = [it for it in self._options if typed and it.number == typed]
+        named += sorted(
+            (it for it in found if all(word in it.label.lower() for word in words)),
+            key=lambda it: it.label.lower() != typed.lower(),
+        )
+        is_new = typed and self._open_ended and all(it.label != typed for it in named)
+        self.shown = list(dict.fromkeys([*named, *([Option(typed, "your answer")] if is_new else []), *found]))
+        self.highlight = 0 if typed else self._first_picked()
+
+    def move(self, step: int) -> None:
+        self.highlight = (self.highlight + step) % max(1, len(self.shown))
+
+    def pick(self) -> None:
+        """Choose the highlighted option; where several may be chosen, toggle it."""
+        if self.shown:
+            label = self.shown[self.highlight].label
+            if not self.question.multiple:
+                self.picked = [label]
+            elif label in self.picked:
+                self.picked.remove(label)
+            else:
+                self.picked.append(label)
+
+    def _first_picked(self) -> int:
+        return next((number for number, it in enumerate(self.shown) if it.label in self.picked), 0)

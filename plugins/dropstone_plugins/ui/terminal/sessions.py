@@ -1,0 +1,57 @@
+"""Opening one session after another, and showing where each left off."""
+
+import anyio
+
+from dropstone import App, AssistantMessage, DropstoneError, Entry, Options, Session, ToolResult, UserMessage
+from dropstone_plugins.ui.terminal.composer import Composer
+from dropstone_plugins.ui.terminal.conversation import Conversation
+from dropstone_plugins.ui.terminal.dialogs import Dialogs
+from dropstone_plugins.ui.terminal.figures import Figures
+from dropstone_plugins.ui.terminal.screen import Screen
+from dropstone_plugins.ui.terminal.view import View
+
+REPLAYED_MESSAGES = 30
+
+
+async def serve_sessions(app: App, screen: Screen, composer: Composer) -> None:
+    view = View(screen, composer)
+    dialogs = Dialogs(view)
+    options: Options | None = app.options
+    with app.hooks.attached(view, "terminal.view"), app.hooks.attached(dialogs, "terminal.dialogs"):
+        while options:
+            options = await _serve(app, options, view, dialogs)
+            if options and not options.session:
+                await view.transcript.note("New session", "bold", "◆")
+
+
+async def _serve(app: App, options: Options, view: View, dialogs: Dialogs) -> Options | None:
+    """Returns what to open next. If a later session cannot be opened, that is a new one."""
+    session = None
+    try:
+        async with app.open_session(options) as session, anyio.create_task_group() as tasks:
+            conversation = Conversation(session, view, dialogs, tasks)
+            if session.info.updated:
+                await _replay(session, view, conversation.figures, "Forked as" if options.fork else "Resumed")
+            await conversation.serve()
+        return conversation.next_session
+    except DropstoneError as error:
+        if options is app.options or not options.session:
+            raise
+        await view.transcript.note(str(error), "red", "✗")
+        return options._replace(session="", fork=False)
+    finally:
+        if session and session.info.updated:
+            with anyio.CancelScope(shield=True):
+                await view.transcript.note(f"To resume: dropstone --session {session.id}")
+
+
+async def _replay(session: Session, view: View, figures: Figures, verb: str) -> None:
+    entries = await (await session.app.store()).load(session.id)
+    for entry in entries:
+        figures.count(entry)
+    messages: list[Entry] = [it for it in entries if isinstance(it, UserMessage | AssistantMessage | ToolResult)]
+    await view.transcript.note(f"{verb} {session.id}: {session.info.title}", "bold", "◆")
+    if len(messages) > REPLAYED_MESSAGES:
+        await view.transcript.note(f"… {len(messages) - REPLAYED_MESSAGES:,} earlier messages (/export has them all)")
+    for message in messages[-REPLAYED_MESSAGES:]:
+        await view.transcript.entry(message)
