@@ -41,6 +41,14 @@ def failed(result: ToolResult) -> bool:
 
 def draw_result(painter: Painter, result: ToolResult, lead: str = "", with_diff: bool = True) -> Iterator[str]:
     display = result.display
+    if "title" not in display:  # It never ran: it was skipped, or stopped first.
+        yield painter.cropped(
+            lead,
+            heading(Text("■", "yellow"), result.tool, ""),
+            Text(" · ", "dim"),
+            one_line(result.output.partition(". ")[0], "dim"),
+        )
+        return
     changes = diffs.parse(str(display.get("diff") or ""))
     yield _headline(painter, result, changes, lead)
     if changes and with_diff:
@@ -88,7 +96,7 @@ def _todo(painter: Painter, todo: Json) -> Iterator[str]:
 
 
 def _end_of_output(painter: Painter, result: ToolResult) -> Iterator[str]:
-    lines = output_lines(result.output)
+    lines = output_lines(result.output.removesuffix(f"Exit code: {result.display['exit_code']}"))
     most = OWN_OUTPUT_LINES if result.call_id.startswith(USER_CALL) else OUTPUT_LINES
     if len(lines) > most + 1:
         yield painter.row(GUTTER, more_lines(len(lines) - most, EXPAND_HINT))

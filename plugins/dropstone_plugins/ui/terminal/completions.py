@@ -5,10 +5,10 @@ import re
 import anyio
 
 from dropstone import Session
-from dropstone_plugins.ui.terminal.files import best_matches, index_paths
+from dropstone_plugins.ui.terminal.files import best_matches, list_paths
 from dropstone_plugins.ui.terminal.menu import Choice
 
-MOST_PATHS = 30
+MOST_CHOICES = 30
 FRESH_SECONDS = 5
 
 
@@ -25,7 +25,7 @@ class Completions:
     async def find(self, token: str) -> list[Choice]:
         if token.startswith("/"):
             return await self._commands(token[1:].lower())
-        found = await best_matches(await self._current_paths(), token[1:].removeprefix('"'), MOST_PATHS)
+        found = await best_matches(await self._current_paths(), token[1:].removeprefix('"'), MOST_CHOICES)
         return [Choice(f'@"{path}"' if re.search(r"\s", path) else f"@{path}") for path in found]
 
     async def _commands(self, query: str) -> list[Choice]:
@@ -43,6 +43,6 @@ class Completions:
         return self._paths
 
     async def _walk(self, done: anyio.Event) -> None:
-        self._paths = await anyio.to_thread.run_sync(lambda: index_paths([]), abandon_on_cancel=True)
+        self._paths = await anyio.to_thread.run_sync(list_paths, self._session.app.cwd, self._session.app.root)
         self._last_used = anyio.current_time()
         done.set()

@@ -1,20 +1,33 @@
 """Fuzzy search among the project's paths, for `@`."""
 
+import os
 import re
-from collections.abc import Iterable
-from itertools import filterfalse
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
 
 import anyio
 
 BLOCK = 1000  # paths to look at before keys get a turn
+MOST_PATHS = 500_000
 
 
-def index_paths(files: Iterable[str]) -> list[str]:
-    """The files and their folders (with a final slash), shortest first."""
-    paths = set(filterfalse(re.compile('["\n]').search, files))  # No mention can spell these.
-    folders = {path[: path.rfind("/") + 1] for path in paths}
-    parents = {folder[: slash.end()] for folder in folders for slash in re.finditer("/", folder)}
-    return sorted([*paths, *parents], key=len)
+def list_paths(folder: Path, root: Path | None) -> list[str]:
+    """What is under `folder` and not ignored, shortest first; folders end in a slash. Runs in a worker thread.
+
+    Outside any project, as in the home directory, only the folder's own entries are listed.
+    """
+    from dropstone_plugins.common.walking import walk
+
+    paths, start = [], len(os.path.join(folder, ""))
+    with suppress(OSError):
+        for number, path in enumerate(islice(walk(folder, root) if root else folder.iterdir(), MOST_PATHS)):
+            name = str(path)[start:]
+            if name.isprintable() and '"' not in name:  # No mention can spell the others.
+                paths.append(f"{name}/" if os.path.isdir(path) else name)
+            if number % BLOCK == 0:
+                anyio.from_thread.check_cancelled()
+    return sorted(paths, key=len)
 
 
 async def best_matches(paths: list[str], query: str, count: int) -> list[str]:

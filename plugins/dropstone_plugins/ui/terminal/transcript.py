@@ -15,7 +15,6 @@ from dropstone_plugins.ui.terminal.screen import Screen
 
 PIECE = 2000  # characters of a reply to draw at a time
 PROMPT_ROWS = 20
-ENDINGS = {"length": "The reply was cut off at the model's output limit.", "refusal": "The model declined to answer."}
 
 
 class Transcript:
@@ -67,8 +66,6 @@ class Transcript:
             await self.delta(reply.reasoning, True)
             await self.delta(reply.text, False)
         await self._close_stream()
-        if reply and reply.stop in ENDINGS:
-            await self.note(ENDINGS[reply.stop], "yellow", "!")
 
     async def void_reply(self, reason: str) -> None:
         """What is in the scrollback cannot be taken back, so it is disowned."""

@@ -48,7 +48,8 @@ class Dialogs:
 
     async def _pause_in_typing(self) -> None:
         screen, draft = self._view.screen, self._view.composer.buffer
-        while not screen.takes_keys or screen.keyboard.idle_seconds < (
-            TYPING_PAUSE_SECONDS if draft.text else KEY_PAUSE_SECONDS
-        ):
+        while True:
+            pause = TYPING_PAUSE_SECONDS if draft.text else KEY_PAUSE_SECONDS
+            if screen.takes_keys and screen.keyboard.idle_seconds >= pause:
+                return
             await anyio.sleep(KEY_PAUSE_SECONDS / 5)
