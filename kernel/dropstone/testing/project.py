@@ -89,6 +89,7 @@ class Project:
         self.path.mkdir()
         self.config_dir.mkdir(parents=True)
         self.env = {"HOME": str(self.home), "PATH": os.environ["PATH"], "LANG": "C.UTF-8", "TERM": "xterm-256color"}
+        self.env |= {name: os.environ[name] for name in ("PYTHONPATH",) if name in os.environ}
         self.program = [sys.executable, "-P", "-m", "dropstone"]
         self.limit = {"context": 200_000, "output": 2_000}
         local = {"options": {"baseURL": model.url, "apiKey": "test-key"}, "models": {"m": {"limit": self.limit}}}
