@@ -1,12 +1,168 @@
-"""What a shell line needs."""
+"""What a shell line needs: each command, each redirection as an edit, and the guards on each path that it names."""
 
+import os
 from collections.abc import Iterator
+from itertools import dropwhile
+from typing import Self
 
 from dropstone import ToolInput
-from dropstone_plugins.safety.permissions.needs import Need
+from dropstone_plugins.safety.permissions import programs
+from dropstone_plugins.safety.permissions.arguments import DEVICES, PATH_LIMIT, named_paths, spelled_out
+from dropstone_plugins.safety.permissions.needs import Need, edit_need, guard_needs
 from dropstone_plugins.safety.permissions.paths import Places
+from dropstone_plugins.safety.permissions.prefixes import pattern_for
 from dropstone_plugins.safety.permissions.rules import Subject
+from dropstone_plugins.safety.permissions.syntax import ASSIGNMENT, Redirect, Script, Simple, parse
+from dropstone_plugins.safety.permissions.words import Unclear, Word
+
+WRAPPING_LIMIT = 10
+FOLDER_LIMIT = 8
 
 
 def command_needs(call: ToolInput, places: Places) -> Iterator[Need]:
-    yield Need((call.tool, "bash"), Subject((), [call.access.command]), "", None, doubt="it is not parsed")
+    workdir = call.access.workdir or call.session.app.cwd
+    if workdir != call.session.app.cwd:
+        yield from guard_needs(places, places.locate(workdir), reads=True)
+    shell = _Shell((call.tool, "bash"), call.access.command, places, _Folders([str(workdir)]))
+    yield from shell.line(call.access.command, 0)
+
+
+class _Folders:
+    """Where the shell may be. A `cd` that may not have run leaves both possibilities."""
+
+    def __init__(self, now: list[str], lost: bool = False) -> None:
+        self.now, self.lost = now, lost
+        self._unless_chained: list[str] = []
+
+    def enter(self, command: Simple) -> None:
+        if not command.chained and self._unless_chained:
+            self.now = list(dict.fromkeys(self.now + self._unless_chained))
+            self.lost |= len(self.now) > FOLDER_LIMIT
+            self.now, self._unless_chained = self.now[:FOLDER_LIMIT], []
+
+    def change(self, target: Word, certain: bool) -> None:
+        if not target.literal or target.text == "-" or len(self.now[0]) + len(target.text) > PATH_LIMIT:
+            self.lost = True
+            return
+        before, self.now = self.now, [os.path.normpath(os.path.join(it, spelled_out(target))) for it in self.now]
+        if not (certain and all(map(os.path.isdir, self.now))):
+            self._unless_chained += before
+
+
+class _Shell:
+    def __init__(self, names: tuple[str, ...], whole: str, places: Places, folders: _Folders) -> None:
+        self.names, self.whole, self.places, self.folders = names, whole, places, folders
+
+    def line(self, text: str, depth: int) -> Iterator[Need]:
+        script: Script = []
+        try:
+            parse(text, script)
+        except Unclear as error:
+            yield self._doubt(text, f"the line cannot be understood ({error})")
+        yield from self._script(script, depth)
+
+    def _subshell(self) -> Self:
+        return type(self)(self.names, self.whole, self.places, _Folders(self.folders.now, self.folders.lost))
+
+    def _doubt(self, text: str, why: str) -> Need:
+        return Need(self.names, Subject([text]), "this command", None, doubt=why)
+
+    def _script(self, script: Script, depth: int) -> Iterator[Need]:
+        for item in script:
+            if isinstance(item, list):
+                yield from self._subshell()._script(item, depth)
+                continue
+            self.folders.enter(item)
+            for redirect in item.redirects:
+                yield from self._redirect(redirect)
+            yield from self._command(item, item.words, depth) if item.runs else self._guards(item.words, False)
+
+    def _command(self, command: Simple, written: list[Word], depth: int) -> Iterator[Need]:
+        words = list(dropwhile(lambda it: ASSIGNMENT.match(it.text if depth else it.raw), written))
+        if not written:
+            return
+        yield self._rule_need(written, words)
+        yield from self._guards(written[: len(written) - len(words)], False)
+        if not words:
+            return
+        inner = list(programs.inner_commands(words))
+        lines = list(programs.inner_lines(words, command.input))
+        passed_on = {id(word) for part in (*inner, lines) for word in part}
+        arguments = [word for word in words[1:] if id(word) not in passed_on]
+        yield from self._guards(arguments, not programs.only_reads(words))
+        for word in programs.outputs(words):
+            yield from self._edit(word)
+        if depth >= WRAPPING_LIMIT and (inner or lines):
+            yield self._doubt(self.whole, "commands are wrapped too deeply")
+        else:
+            yield from self._wrapped(command, words, inner, lines, depth + 1)
+        if words[0].text in ("cd", "pushd", "popd"):
+            home = Word("~", "~") if words[0].text == "cd" else programs.UNKNOWN
+            target = words[-1] if words[-1].text == "-" else (programs.operands(words, "") or [home])[0]
+            yield from self._guards([home] if target is home else [], False)
+            self.folders.change(target, command.certain)
+
+    def _wrapped(
+        self, command: Simple, words: list[Word], inner: list[list[Word]], lines: list[Word], depth: int
+    ) -> Iterator[Need]:
+        for part in inner:
+            yield from self._command(command, part, depth)
+        for line in lines:
+            if line.unknown is not None:
+                yield self._doubt(_as_written(words), f"what {words[0].text} would run is only known when it runs")
+            yield from (self if words[0].text == "eval" else self._subshell()).line(line.text, depth)
+
+    def _rule_need(self, written: list[Word], words: list[Word]) -> Need:
+        text = _as_written(written)
+        if words and not words[0].literal:
+            return self._doubt(text, f"the program {words[0].raw[:80]} is only known when it runs")
+        if words and programs.hides_a_command(words):
+            return self._doubt(text, "an array subscript could run a command")
+        plain = programs.plainly(words) if words else []
+        unquoted = [" ".join(it.text for it in part) for part in (written, words)]
+        loose = [*unquoted, " ".join(plain), " ".join([*plain[:1], *(it.text for it in words[1:])])]
+        subject = Subject([text], [it.rstrip() for it in loose if it], line=self.whole)
+        incidental = written[0].raw == "cd" and all(word.literal for word in written)
+        pattern = pattern_for([word.raw for word in written if word.raw])
+        return Need(self.names, subject, "this command", pattern, incidental=incidental, opening=_opening(words))
+
+    def _redirect(self, redirect: Redirect) -> Iterator[Need]:
+        operator, target = redirect
+        duplicates = operator.endswith("&") and target.literal and not target.text.strip("0123456789-")
+        if duplicates or operator.startswith("<<") or target.raw.startswith(("<(", ">(")):
+            return
+        if spelled_out(target).startswith(("/dev/tcp/", "/dev/udp/")):
+            yield self._doubt(f"{operator}{target.raw}", "it opens a connection")
+        elif operator != "<":
+            yield from self._edit(target)
+        if operator in ("<", "<>"):
+            yield from self._guards([target], False)
+
+    def _edit(self, target: Word) -> Iterator[Need]:
+        name = spelled_out(target)
+        if not target.literal or (self.folders.lost and not name.startswith("/")):
+            why = f"the file {target.raw[:80]} is only known when the line runs"
+            yield Need(("edit",), Subject([name]), "this command", None, doubt=why)
+        elif not DEVICES.fullmatch(name):
+            for folder in self.folders.now:
+                place = self.places.locate(os.path.join(folder, name))
+                yield edit_need(place)
+                yield from guard_needs(self.places, place, writes=True)
+
+    def _guards(self, words: list[Word], may_write: bool) -> Iterator[Need]:
+        for path in dict.fromkeys(path for word in words for path in named_paths(word, self.folders.now)):
+            place = self.places.locate(path)
+            # A skill's script may be run, so its folder stays open whatever the program.
+            writes = may_write and not self.places.is_open(place)
+            yield from guard_needs(self.places, place, reads=True, writes=writes)
+
+
+def _as_written(words: list[Word]) -> str:
+    return " ".join(word.raw for word in words if word.raw)
+
+
+def _opening(words: list[Word]) -> str:
+    for index, word in enumerate(words):
+        if word.unknown is not None:
+            return " ".join([*programs.plainly(words[:index]), word.text[: word.unknown]])
+    return ""

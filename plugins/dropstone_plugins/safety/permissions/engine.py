@@ -54,7 +54,7 @@ def _nothing_to_decide(call: ToolInput) -> bool:
 
 
 def _weigh(call: ToolInput, files: list[RuleFile], need: Need, rule: Rule | None) -> Finding | None:
-    if doubtful := _weigh_doubt(files, need, rule):
+    if doubtful := _weigh_doubt(files, need):
         return doubtful
     if not (rule and (rule.action == "allow" or rule.binding)):
         saved = call.session.root.state(Policy).saved(call.session.app).decide(need.names, need.subject)
@@ -66,7 +66,7 @@ def _weigh(call: ToolInput, files: list[RuleFile], need: Need, rule: Rule | None
     return Finding(need, rule.action if rule else None, rule) if rule or not need.incidental else None
 
 
-def _weigh_doubt(files: list[RuleFile], need: Need, rule: Rule | None) -> Finding | None:
+def _weigh_doubt(files: list[RuleFile], need: Need) -> Finding | None:
     """What is only known when the line runs might be anything that the rules ask about or deny."""
     if not (need.doubt or need.opening):
         return None
@@ -78,12 +78,7 @@ def _weigh_doubt(files: list[RuleFile], need: Need, rule: Rule | None) -> Findin
         need = need._replace(doubt="an argument is only known when it runs", pattern=None)
     if strict:
         return Finding(need, "ask", evaded=next((it for it in strict if it.action == "deny"), None))
-    asks_nothing = rule and any(it.key == "protected" and _lifts_all(it) for file in files for it in file.rules)
-    return Finding(need, "allow" if asks_nothing else None)
-
-
-def _lifts_all(rule: Rule) -> bool:
-    return rule.action == "allow" and not rule.narrow
+    return Finding(need, "allow" if any(file.asks_nothing for file in files) else None)
 
 
 def _sandbox_enforces(call: ToolInput, need: Need) -> bool:

@@ -21,6 +21,7 @@ class Subject(NamedTuple):
     loose: Sequence[str] = ()
     absolute: str = ""  # of a path, for patterns that are absolute too
     host: str = ""  # of a URL
+    line: str = ""  # that a command is part of, for ask and deny patterns that span commands, like `curl * | sh`
 
 
 class Rule:
@@ -46,6 +47,8 @@ class Rule:
         spellings = [*subject.exact, *(subject.loose if self.action != "allow" else ())]
         if subject.absolute and self.pattern.startswith(("/", "~", "$HOME")):
             spellings.append(subject.absolute)
+        if subject.line and self.action != "allow" and not set(self.pattern).isdisjoint("|;&<>"):
+            spellings.append(subject.line)
         return any(map(self._regex.match, spellings))
 
     def _allows_url(self, url: Subject) -> bool:
@@ -89,6 +92,8 @@ class RuleFile:
 
     def __init__(self, rules: Iterable[Rule]) -> None:
         self.rules = list(rules)
+        lifted = {rule.key for rule in self.rules if rule.action == "allow" and not rule.narrow}
+        self.asks_nothing = lifted >= {"*", *GUARDS}  # as the bare "allow" does
         self._ranked: dict[tuple[str, ...], list[Rule]] = {}
 
     def governing(self, names: tuple[str, ...]) -> list[Rule]:

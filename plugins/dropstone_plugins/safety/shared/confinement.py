@@ -2,7 +2,7 @@
 
 
 class Confinement:
-    """In `session.root.state`. While it is `active`, the system enforces the guards on commands, so they need not ask."""
+    """In `session.root.state`. While it is `active`, the system enforces the guards on commands: they need not ask."""
 
     def __init__(self) -> None:
         self.active = False

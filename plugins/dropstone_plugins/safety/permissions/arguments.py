@@ -1,0 +1,62 @@
+"""Which files the words of a command name."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
+
+from dropstone_plugins.safety.permissions.words import Word
+
+DEVICES = re.compile(r"/dev/(null|zero|u?random|stdin|stdout|stderr|tty|fd/\d+)")
+PATH_LIMIT = 4096
+MATCH_LIMIT = 2000
+WILDCARD_FOLDER_LIMIT = 3
+
+
+def spelled_out(word: Word) -> str:
+    return _with_home(word.text, tilde=not word.raw.startswith(("'", '"', "\\")))
+
+
+def named_paths(word: Word, folders: Iterable[str]) -> Iterator[str]:
+    """The paths that an argument may stand for: itself, or the end of `--file=x`, `-fx`, `@x` or `HEAD:x`."""
+    if word.unknown is not None or len(word.text) > PATH_LIMIT or word.text.startswith(("--exclude", "--ignore")):
+        return
+    text = re.sub(r"^file://", "", spelled_out(word))
+    if "://" in text:
+        return
+    ends = {text, re.sub(r"^-[a-zA-Z]+(?=[/.])", "", text), _with_home(re.split("[=@:]", text)[-1], tilde="=" in text)}
+    for folder in folders:
+        for name in sorted(ends):
+            if name and not DEVICES.fullmatch(name):
+                yield from _matches(name, folder) if word.pattern else ()
+                yield from [os.path.join(folder, name)] if _is_plausible(name, folder) else ()
+
+
+def _with_home(text: str, tilde: bool) -> str:
+    if "HOME" in text:
+        text = re.sub(r"\$HOME\b|\$\{HOME\}", lambda _: os.path.expanduser("~"), text)
+    with suppress(ValueError):
+        return os.path.expanduser(text) if tilde else text
+    return text
+
+
+def _is_plausible(name: str, folder: str) -> bool:
+    """A file, or a place for one. `/api/users` and `.key` are more likely to be text for grep and jq."""
+    path = os.path.join(folder, name)
+    if os.path.lexists(path) or name.startswith((".env", ".git", ".dropstone", "dropstone.json", "../")):
+        return True
+    parts = os.path.normpath(path).split("/")
+    return "/" in name and " " not in name.partition("/")[0] and len(parts) > 2 and os.path.isdir(f"/{parts[1]}")
+
+
+def _matches(pattern: str, folder: str) -> list[str]:
+    from wcmatch import glob
+
+    if sum(not set(part).isdisjoint("*?[") for part in pattern.split("/")) > WILDCARD_FOLDER_LIMIT:
+        return []
+    try:
+        names = islice(glob.iglob(pattern, root_dir=folder, flags=glob.BRACE), MATCH_LIMIT)
+        return [os.path.join(folder, name) for name in names]
+    except Exception:  # wcmatch has no public error for a pattern that it refuses. It then counts as not literal.
+        return []
