@@ -3,8 +3,10 @@
 import errno
 import os
 import stat
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 
 def replace_file(path: Path, data: bytes, mode: int | None = None, sync: bool = True) -> None:
@@ -19,12 +21,17 @@ def replace_file(path: Path, data: bytes, mode: int | None = None, sync: bool = 
         staged.discard()
 
 
+def spare_name(path: Path) -> Path:
+    """An unused name in the same folder."""
+    return path.with_name(f".dropstone-{os.urandom(6).hex()}.tmp")
+
+
 class StagedFile:
     """New content that waits beside its file. Staging does the part that can fail; always `discard` in the end."""
 
     def __init__(self, path: Path, data: bytes, mode: int | None = None, sync: bool = True) -> None:
         self._target, self._data, self._mode = Path(os.path.realpath(path)), data, mode
-        self._draft = self._target.with_name(f".dropstone-{os.urandom(6).hex()}.tmp")
+        self._draft = spare_name(self._target)
         self._old = _regular_status(self._target)
         self._in_place = self._old is not None and self._old.st_nlink > 1  # A rename would part it from its twins.
         try:
@@ -47,16 +54,15 @@ class StagedFile:
     def _write_draft(self, sync: bool) -> None:
         self._target.parent.mkdir(parents=True, exist_ok=True)
         mode = stat.S_IMODE(self._old.st_mode) if self._old and self._mode is None else self._mode
-        descriptor = os.open(self._draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666 if mode is None else 0o600)
-        with open(descriptor, "wb") as file:
+        with _new_file(self._draft, 0o666 if mode is None else 0o600) as file:
             file.write(self._data)
             file.flush()
-            if self._old:
-                _copy_ownership(self._target, self._old, descriptor)
-            if mode is not None:
-                os.fchmod(descriptor, mode)
             if sync:
-                os.fsync(descriptor)
+                os.fsync(file.fileno())
+        if self._old:
+            _copy_ownership(self._target, self._old, self._draft)
+        if mode is not None:
+            self._draft.chmod(mode)
 
     def _overwrite(self) -> None:
         with open(self._target, "r+b", buffering=0) as file:
@@ -70,6 +76,19 @@ class StagedFile:
             file.truncate(len(data))
         if self._mode is not None:
             self._target.chmod(self._mode)
+
+
+@contextmanager
+def _new_file(path: Path, mode: int) -> Iterator[BinaryIO]:
+    """Where the system can, the file gets its name only once it is whole: a kill then leaves no half behind."""
+    nameless = None
+    if hasattr(os, "O_TMPFILE") and os.path.isdir("/proc/self/fd"):
+        with suppress(OSError):
+            nameless = os.open(path.parent, os.O_WRONLY | os.O_TMPFILE, mode)
+    with open(nameless or os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
+        yield file
+        if nameless:  # `src_dir_fd` is ignored, but makes Python call linkat, which follows the link.
+            os.link(f"/proc/self/fd/{nameless}", path, src_dir_fd=nameless)
 
 
 def _regular_status(path: Path) -> os.stat_result | None:
@@ -88,12 +107,12 @@ def _write_at(descriptor: int, data: memoryview, offset: int) -> None:
         data, offset = data[written:], offset + written
 
 
-def _copy_ownership(source: Path, status: os.stat_result, descriptor: int) -> None:
+def _copy_ownership(source: Path, status: os.stat_result, copy: Path) -> None:
     """Group, owner and extended attributes (access lists among them), as far as this user may set them."""
     with suppress(OSError):
-        os.fchown(descriptor, -1, status.st_gid)
-        os.fchown(descriptor, status.st_uid, -1)
+        os.chown(copy, -1, status.st_gid)
+        os.chown(copy, status.st_uid, -1)
     if hasattr(os, "listxattr"):
         with suppress(OSError):
             for name in os.listxattr(source):
-                os.setxattr(descriptor, name, os.getxattr(source, name))
+                os.setxattr(copy, name, os.getxattr(source, name))

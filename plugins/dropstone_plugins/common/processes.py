@@ -98,7 +98,7 @@ class Child:
         """End the process and all that it started, politely at first. Returns the output that was still unread."""
         if self._pipe.closed:
             return b""
-        with anyio.CancelScope(shield=True), self._pipe:
+        with anyio.CancelScope(shield=True):
             if groups := self._groups():
                 _signal(groups, signal.SIGTERM)
                 with anyio.move_on_after(GRACE_SECONDS):
@@ -107,6 +107,7 @@ class Child:
                         await anyio.sleep(0.01)
                 _signal(_live_groups(self._popen.pid, groups), signal.SIGKILL)
             await self._exit_code()
+        with self._pipe:
             return self._read()
 
     def _read(self) -> bytes:

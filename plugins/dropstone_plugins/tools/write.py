@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from dropstone import Access, Tool, ToolError, ToolInput, ToolResult, hookimpl
 
 if TYPE_CHECKING:
-    from dropstone_plugins.tools.shared.changes import Change
+    from dropstone_plugins.tools.shared.saving import Change
 
 
 async def write(call: ToolInput, filePath: str, content: str) -> ToolResult:
@@ -15,7 +15,7 @@ async def write(call: ToolInput, filePath: str, content: str) -> ToolResult:
     from dropstone_plugins.tools.shared.changes import carry_out
     from dropstone_plugins.tools.shared.seen import changed_unseen, fingerprint, remember
 
-    path = call.path(filePath)
+    path = call.path(filePath).resolve()
     if changed_unseen(call.session, path):
         await remember(call.session, path, fingerprint(path))
         raise ToolError(
@@ -26,11 +26,14 @@ async def write(call: ToolInput, filePath: str, content: str) -> ToolResult:
 
 
 def _plan(call: ToolInput) -> list[Change]:
-    from dropstone_plugins.tools.shared.changes import Change, load
+    from dropstone_plugins.tools.shared.changes import load
     from dropstone_plugins.tools.shared.content import rewritten
+    from dropstone_plugins.tools.shared.saving import Change
 
     name, content = call.args["filePath"], call.args["content"].encode()
-    path = call.path(name)
+    if name.endswith("/"):
+        raise ToolError(f"{name} names a folder. Give a file's path; its folders are created.")
+    path = call.path(name).resolve()
     if not path.exists():
         return [Change(path, None, content)]
     before = load(path, name)

@@ -6,20 +6,21 @@ from functools import cache
 from itertools import islice
 
 from dropstone import ToolError, ToolInput
-from dropstone_plugins.tools.shared.changes import UNKNOWN, Change, Miss, load
+from dropstone_plugins.tools.shared.changes import UNKNOWN, Miss, load
 from dropstone_plugins.tools.shared.content import newline_at, restyled
 from dropstone_plugins.tools.shared.nearest import nearest_text
+from dropstone_plugins.tools.shared.saving import Change
 
 LISTED_MATCHES = 10
 
 
 def plan(call: ToolInput) -> list[Change]:
-    name, old, new = call.args["filePath"], call.args["oldString"].encode(), call.args["newString"].encode()
+    name, path = call.args["filePath"], call.path(call.args["filePath"])
+    old, new = (call.args[it].encode().replace(b"\r\n", b"\n") for it in ("oldString", "newString"))
     if old == new:
-        raise ToolError("oldString and newString are the same.")
+        raise ToolError("oldString and newString are the same, line endings aside.")
     if not old:
         raise ToolError("oldString is empty. To create or fill a file, use write.")
-    path, old = call.path(name), old.replace(b"\r\n", b"\n")
     data = load(path, name)
     pattern = re.compile(re.escape(old).replace(b"\\\n", rb"\r?\n" if b"\r" in data else b"\n"))
     starts = list(islice(_starts(pattern, data), 1 if call.args.get("replaceAll") else LISTED_MATCHES + 1))

@@ -12,6 +12,7 @@ from typing import BinaryIO, NamedTuple
 import anyio.to_thread
 
 from dropstone import Image, ToolError, ToolInput, ToolResult
+from dropstone_plugins.tools.shared.content import SNIFFED_BYTES, is_binary
 from dropstone_plugins.tools.shared.pages import PAGE_LINES, counted, fitting, page_bytes
 from dropstone_plugins.tools.shared.paths import missing, shown
 from dropstone_plugins.tools.shared.seen import fingerprint, remember
@@ -59,13 +60,13 @@ def _list_folder(path: Path, window: Window) -> ToolResult:
 
 def _read_file(path: Path, name: str, window: Window) -> ToolResult:
     with path.open("rb") as file:
-        start, size = file.read(8192), os.fstat(file.fileno()).st_size
-        if (signature := re.match(IMAGE_SIGNATURE, start)) and b"\0" in start:
+        start, size = file.read(SNIFFED_BYTES), os.fstat(file.fileno()).st_size
+        if (signature := re.match(IMAGE_SIGNATURE, start)) and is_binary(start):
             if size > LARGEST_IMAGE:
                 raise ToolError(f"{name} is an image of {size:,} bytes, over {LARGEST_IMAGE:,}. Scale a copy down.")
             image = Image(f"image/{signature.lastgroup}", base64.b64encode(start + file.read()).decode())
             return ToolResult(f"{name} is attached as an image.", images=[image], display={"summary": "image"})
-        if b"\0" in start or start.startswith(b"%PDF-"):
+        if is_binary(start) or start.startswith(b"%PDF-"):
             return ToolResult(f"{name} is a binary file of {size:,} bytes.", display={"summary": "binary file"})
         if not start.removeprefix(BOM_UTF8):
             return ToolResult("(empty file)", display={"summary": "empty"})

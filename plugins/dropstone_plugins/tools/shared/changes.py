@@ -4,27 +4,18 @@ import os
 import stat
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 import anyio.to_thread
 
 from dropstone import ToolError, ToolInput, ToolResult
-from dropstone_plugins.common.files import replace_file
+from dropstone_plugins.tools.shared.content import is_binary
 from dropstone_plugins.tools.shared.diffs import unified_diff
 from dropstone_plugins.tools.shared.paths import judge_reading, missing, shown
+from dropstone_plugins.tools.shared.saving import Change, save
 from dropstone_plugins.tools.shared.seen import changed_unseen, fingerprint, remember
 
 LARGEST_FILE = 1 << 30
 UNKNOWN = "\N{REPLACEMENT CHARACTER}".encode()
-
-
-class Change(NamedTuple):
-    """`before` is None for a new file and `after` for a deleted one. A moved file comes from `source`."""
-
-    path: Path
-    before: bytes | None
-    after: bytes | None
-    source: Path | None = None
 
 
 Plan = Callable[[ToolInput], Sequence[Change]]
@@ -68,9 +59,12 @@ async def carry_out(call: ToolInput, plan: Plan) -> ToolResult:
         for change in changes:
             _check_encoding(change, cwd)
         # An edit does not show the model what someone else changed in the rest of the file.
-        known = [it for it in changes if it.after is not None and not changed_unseen(call.session, it.path)]
+        known = [it for it in changes if not changed_unseen(call.session, it.source or it.path)]
         diff = _diff(changes, cwd)
-        _save(changes)
+        try:
+            save(changes)
+        except OSError as error:
+            raise ToolError(f"Could not save: {error}") from error
         seen.update({it.path: fingerprint(it.path) for it in known if it.path.is_file()})
         return ToolResult("\n".join(_describe(it, cwd) for it in changes), display={"diff": diff})
 
@@ -79,8 +73,8 @@ async def carry_out(call: ToolInput, plan: Plan) -> ToolResult:
     except Miss as miss:
         readable = (await judge_reading(call, miss.path))[0] == "allow"
         raise ToolError(f"{miss} Nothing was changed.{miss.nearest if readable else ''}") from miss
-    for path, print_ in seen.items():
-        await remember(call.session, path, print_)
+    for path, content in seen.items():
+        await remember(call.session, path, content)
     return result
 
 
@@ -100,7 +94,10 @@ def _diff(changes: Sequence[Change], cwd: Path) -> str:
     def one(change: Change) -> str:
         old = "" if change.before is None else shown(change.source or change.path, cwd)
         new = "" if change.after is None else shown(change.path, cwd)
-        return unified_diff(old, new, change.before or b"", change.after or b"")
+        before, after = change.before or b"", change.after or b""
+        if before != after and (is_binary(before) or is_binary(after)):
+            return unified_diff(old, new, b"", b"") + "Binary files differ\n"
+        return unified_diff(old, new, before, after)
 
     return "".join(map(one, changes))
 
@@ -109,12 +106,6 @@ def _describe(change: Change, cwd: Path) -> str:
     name = shown(change.path, cwd)
     if change.source:
         return f"Moved {shown(change.source, cwd)} to {name}."
-    if change.before == change.after:
-        return f"{name} already had this content."
+    if change.before == change.after and change.executable is None:
+        return f"{name} already reads like this. Its line endings are kept."
     return f"{'Created' if change.before is None else 'Deleted' if change.after is None else 'Updated'} {name}."
-
-
-def _save(changes: Sequence[Change]) -> None:
-    for change in changes:
-        if change.after is not None and change.after != change.before:
-            replace_file(change.path, change.after)

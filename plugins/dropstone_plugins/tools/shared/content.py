@@ -1,8 +1,15 @@
 """Between a file's bytes and the model's text, which has no BOM, no carriage returns and only valid characters."""
 
 from codecs import BOM_UTF8
+from collections.abc import Sequence
 
 from dropstone_plugins.tools.shared.diffs import changed_blocks, split_lines
+
+SNIFFED_BYTES = 8192
+
+
+def is_binary(data: bytes) -> bool:
+    return data.find(b"\0", 0, SNIFFED_BYTES) >= 0
 
 
 def split_bom(data: bytes) -> tuple[bytes, bytes]:
@@ -22,18 +29,22 @@ def newline_at(data: bytes, offset: int) -> bytes:
     return b"\r\n" if end > 0 and data[end - 1] == ord("\r") else b"\n"
 
 
+def newline_near(lines: Sequence[bytes], number: int) -> bytes:
+    """The ending for a line that is put at `number`: that of the line there, else of the one before."""
+    nearby = b"".join(lines[max(number - 2, 0) : number + 1])
+    return newline_at(nearby, len(nearby))
+
+
 def restyled(old: bytes, new: bytes, newline: bytes) -> bytes:
     """`new` as the successor of `old`: lines that read the same keep their bytes, and others end like their neighbours.
 
     `newline` is for when `old` has no line ending to follow.
     """
-    readable, new = plain(old), new.replace(b"\r\n", b"\n")
-    if b"\n" not in old or readable == old:
+    if (readable := plain(old)) == old:
         return new if b"\n" in old else new.replace(b"\n", newline)
     lines, parts, done = split_lines(old), [], 0
     for block in changed_blocks(readable, new):
-        neighbours = b"".join(lines[max(block.line - 1, 0) : block.line + 1])
-        ending = newline_at(neighbours, len(neighbours) - 1) if b"\n" in neighbours else newline_at(old, len(old))
+        ending = newline_near(lines, block.line)
         parts += [*lines[done : block.line], b"".join(block.new).replace(b"\n", ending)]
         done = block.line + len(block.old)
     return b"".join([*parts, *lines[done:]])
@@ -41,7 +52,7 @@ def restyled(old: bytes, new: bytes, newline: bytes) -> bytes:
 
 def rewritten(before: bytes, content: bytes) -> bytes:
     """A whole new text in the file's present style, unless it brings carriage returns of its own."""
-    if not content or b"\0" in before[:8192]:
+    if not content or is_binary(before):
         return content
     (bom, old), (own_bom, new) = split_bom(before), split_bom(content)
     return (bom or own_bom) + (new if b"\r\n" in new else restyled(old, new, b"\n"))

@@ -47,8 +47,6 @@ def changed_blocks(before: bytes, after: bytes, longest: int | None = None) -> I
 def unified_diff(old_name: str, new_name: str, before: bytes, after: bytes) -> str:
     """A name is empty on the side where the file does not exist. A very long diff is cut, and says so."""
     header = f"--- {'a/' + old_name if old_name else '/dev/null'}\n+++ {'b/' + new_name if new_name else '/dev/null'}\n"
-    if before != after and (b"\0" in before[:8192] or b"\0" in after[:8192]):
-        return f"{header}Binary files differ\n"
     body, shift = bytearray(), 0
     for blocks in _nearby(changed_blocks(before, after, DIFF_LINES)):
         for line in _hunk(before, blocks, shift):

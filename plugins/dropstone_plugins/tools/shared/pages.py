@@ -2,15 +2,18 @@
 
 from collections.abc import Iterable
 
-from dropstone import Session
-from dropstone_plugins.common.tokens import result_budget
+from dropstone import ConfigError, Session
+from dropstone_plugins.common.tokens import RESULT_BYTES, RESULT_LINES, result_budget
 
-PAGE_LINES = 1999  # One more is for the note.
+PAGE_LINES = RESULT_LINES - 1  # One more is for the note.
 NOTE_BYTES = 300
 
 
 async def page_bytes(session: Session) -> int:
-    return result_budget(await session.model()) - NOTE_BYTES
+    try:
+        return result_budget(await session.model()) - NOTE_BYTES
+    except ConfigError:  # `@file` works before a model is chosen.
+        return RESULT_BYTES - NOTE_BYTES
 
 
 def fitting(rows: Iterable[str], room: int, most: int = PAGE_LINES) -> list[str]:

@@ -1,1 +1,0 @@
-"""The apply_patch plugin."""

@@ -1,0 +1,34 @@
+"""The `apply_patch` tool."""
+
+from dropstone import Access, Tool, ToolInput, ToolResult, hookimpl
+
+DESCRIPTION = """Change several files, all or none. Paths start at the project root. Takes a unified diff, or:
+*** Begin Patch
+*** Add File: a
++line
+*** Update File: b
+*** Move to: c (optional)
+@@ an earlier line (optional)
+ context
+-old
++new
+*** Delete File: d
+*** End Patch"""
+
+
+async def apply_patch(call: ToolInput, patchText: str) -> ToolResult:
+    from dropstone_plugins.tools.apply_patch.planning import plan
+    from dropstone_plugins.tools.shared.changes import carry_out
+
+    return await carry_out(call, plan)
+
+
+def _access(call: ToolInput) -> Access:
+    from dropstone_plugins.tools.apply_patch.planning import access
+
+    return access(call)
+
+
+@hookimpl
+def register_tools() -> list[Tool]:
+    return [Tool(apply_patch, description=DESCRIPTION, access=_access)]

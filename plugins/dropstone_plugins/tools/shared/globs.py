@@ -1,0 +1,56 @@
+"""File name patterns, for `glob` and for the `include` of `grep`."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import anyio.from_thread
+
+from dropstone import ToolError
+from dropstone_plugins.common.walking import walk
+
+MOST_ALTERNATIVES = 1000
+
+
+class Glob:
+    """Selects among the paths under `folder`. Without a slash it matches names at any depth; `!` inverts it."""
+
+    def __init__(self, pattern: str, folder: Path) -> None:
+        self._prefix = os.path.join(folder, "")
+        self._inverted = pattern.startswith("!")
+        pattern = pattern.removeprefix("!").removeprefix(self._prefix) or "*"
+        pattern = re.sub(r"\A(\*\*/)+(?=[^/]+\Z)", "", pattern + "**" * pattern.endswith("/"))
+        self._names_only = "/" not in pattern
+        self._regex = None if pattern in ("*", "**") else _compile(pattern.removeprefix("./"))
+        ending = re.search(r"[\w.-]*(\{\w+(,\w+)+\})?\Z", pattern[-200:], re.ASCII)
+        self.ending = ending[0] if ending and not self._inverted else ""  # of every name that matches, as a glob
+
+    def select(self, paths: Iterable[str]) -> list[str]:
+        """Those of these absolute paths that match."""
+        prefix, start, inverted = self._prefix, len(self._prefix), self._inverted
+        inside = [path for path in paths if path.startswith(prefix)]
+        if self._regex is None:
+            return [] if inverted else inside
+        match = self._regex.match
+        if self._names_only:
+            return [path for path in inside if (not match(path[path.rfind("/") + 1 :])) == inverted]
+        return [path for path in inside if (not match(path[start:])) == inverted]
+
+
+def matching_files(folder: Path, root: Path | None, glob: Glob) -> Iterator[str]:
+    """Without `rg`, the files that it would find. For a worker thread."""
+    for path in walk(folder, root):
+        anyio.from_thread.check_cancelled()
+        if glob.select([name := str(path)]) and os.path.isfile(name) and not os.path.islink(name):
+            yield name
+
+
+def _compile(pattern: str) -> re.Pattern[str]:
+    from wcmatch import glob
+
+    try:
+        choices, _ = glob.translate(pattern, flags=glob.GLOBSTAR | glob.BRACE | glob.DOTGLOB, limit=MOST_ALTERNATIVES)
+    except Exception as error:  # wcmatch keeps the class of its limit error private.
+        raise ToolError(f"The glob {pattern} cannot be used: {error}") from error
+    return re.compile("|".join(choices))
