@@ -12,7 +12,7 @@ from dropstone import Session
 # httpx imports its command line, and so click, rich and pygments, unless that import fails.
 sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
 
-import httpx
+import httpx  # noqa: E402
 
 __all__ = ["http_client", "httpx", "is_loopback", "new_client"]
 

@@ -4,7 +4,8 @@ from typing import Any
 
 from dropstone import Json, ToolCall, Usage
 from dropstone_plugins.providers.shared.failures import Cut
-from dropstone_plugins.providers.shared.wire import Reader, Stop, count, encode
+from dropstone_plugins.providers.shared.parts import encode
+from dropstone_plugins.providers.shared.wire import Reader, Stop, count
 
 STOPS: dict[str, Stop] = {"length": "length", "content_filter": "refusal"}
 FAILED = ("error", "insufficient_system_resource")
@@ -28,6 +29,7 @@ class ChatReader(Reader):
     def feed(self, event: Json) -> None:
         if event.get("type") == "[DONE]":
             self.ended = self.closed = True
+        self.from_ollama |= event.get("system_fingerprint") == "fp_ollama"
         if usage := event.get("usage"):
             self.usage = _usage(usage)
         for choice in (event.get("choices") or [])[:1]:

@@ -1,12 +1,19 @@
 """Write a Chat Completions request."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby
 from typing import ClassVar
 
 from dropstone import AssistantMessage, Image, Json, Message, Tool, ToolResult
 from dropstone_plugins.providers.chat.reply import ChatReader
-from dropstone_plugins.providers.shared.wire import Format, arguments_text, data_url, legal, parameters, reply_text
+from dropstone_plugins.providers.shared.parts import (
+    arguments_text,
+    data_url,
+    images_after_results,
+    legal,
+    parameters,
+    reply_text,
+)
+from dropstone_plugins.providers.shared.wire import Format
 
 UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
 
@@ -49,19 +56,14 @@ class ChatFormat(Format):
         return [{"role": "system", "content": self.request.system}] if self.request.system else []
 
     def messages(self, messages: Sequence[Message], ids: Mapping[str, str]) -> Iterator[Json]:
-        for _, run in groupby(messages, type):
-            pictures: list[Image] = []
-            for message in run:
-                if isinstance(message, AssistantMessage):
-                    yield self._reply(message, ids)
-                elif isinstance(message, ToolResult):
-                    text, images = self.content(message)
-                    pictures += images
-                    yield {"role": "tool", "tool_call_id": ids.get(message.call_id, message.call_id), "content": text}
-                else:
-                    yield _user(*self.content(message))
-            if pictures:  # A result holds text alone, and nothing may come between two results.
-                yield _user("<notice>\nThe images from the results above:\n</notice>", pictures)
+        for message in images_after_results(messages):
+            if isinstance(message, AssistantMessage):
+                yield self._reply(message, ids)
+            elif isinstance(message, ToolResult):
+                call_id = ids.get(message.call_id, message.call_id)
+                yield {"role": "tool", "tool_call_id": call_id, "content": self.content(message)[0]}
+            else:
+                yield _user(*self.content(message))
 
     def _reply(self, reply: AssistantMessage, ids: Mapping[str, str]) -> Json:
         replayed = self.replayed(reply)

@@ -2,6 +2,7 @@
 
 from typing import Any, Literal
 
+from pydantic import NonNegativeInt
 from typing_extensions import TypedDict
 
 from dropstone import Setting
@@ -10,20 +11,26 @@ from dropstone import Setting
 class Limit(TypedDict, total=False):
     """Tokens: the whole window (`context`), the longest reply (`output`) and, if less, the longest prompt (`input`)."""
 
-    context: int
-    output: int
-    input: int
+    context: NonNegativeInt
+    output: NonNegativeInt
+    input: NonNegativeInt
+
+
+class Cost(TypedDict, total=False):
+    """Dollars for a million tokens. Cached ones cost as much as `input`, unless given."""
+
+    input: float
+    output: float
+    cache_read: float
+    cache_write: float
 
 
 class ModelSettings(TypedDict, total=False):
-    """One model. `efforts` lists the reasoning depths that it takes; `options` are extra fields for each request.
-
-    `cost` gives dollars for a million tokens of `input`, `output`, `cache_read` and `cache_write`.
-    """
+    """One model. `efforts` lists the reasoning depths that it takes; `options` are extra fields for each request."""
 
     name: str
     limit: Limit
-    cost: dict[Literal["input", "output", "cache_read", "cache_write"], float]
+    cost: Cost
     efforts: list[Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]]
     options: dict[str, Any]
 
@@ -34,7 +41,7 @@ class Connection(TypedDict, total=False):
     baseURL: str
     apiKey: str
     headers: dict[str, str]
-    timeout: int
+    timeout: NonNegativeInt
 
 
 class ProviderSettings(TypedDict, total=False):
@@ -55,6 +62,7 @@ class Tiers(TypedDict, total=False):
     heavy: str
 
 
+TIER_NAMES = ("fast", "pro", "heavy")
 MODEL = Setting("model", str, "", "The model, as provider/model.")
 TIERS: Setting[Tiers] = Setting("tiers", Tiers, {}, "A model for each level of effort.")
 PROVIDER: Setting[dict[str, ProviderSettings]] = Setting(

@@ -20,10 +20,13 @@ from dropstone import (
 )
 from dropstone_plugins.common.http import http_client
 from dropstone_plugins.providers.shared.failures import LONGEST_WAIT, Failure
+from dropstone_plugins.providers.shared.parts import encode
+from dropstone_plugins.providers.shared.prices import priced
 from dropstone_plugins.providers.shared.route import ServedWindows
 from dropstone_plugins.providers.shared.stream import attempt
 from dropstone_plugins.providers.shared.transcript import Transcript
-from dropstone_plugins.providers.shared.wire import Format, Quirks, Reader, encode
+from dropstone_plugins.providers.shared.windows import check_window
+from dropstone_plugins.providers.shared.wire import Format, Quirks, Reader
 
 EPOCH = "providers.epoch"  # Raising it stops the replay of all earlier reasoning, after a resume too.
 _STALE_REASONING = (
@@ -31,7 +34,7 @@ _STALE_REASONING = (
     r"|encrypted.content|not persisted when|blocks? .{0,60}cannot be modified|required .?reasoning.? item"
     r"|required following item|item with id"
 )
-_IMAGES = r"image|vision|multi.?modal"
+_IMAGES = r"image|\bvision|multi.?modal"
 _EFFORT = r"effort|reasoning|think|output_config"
 _ALTERNATION = r"must alternate|should alternate|successive user|role .?user.? after"
 
@@ -118,6 +121,7 @@ class _Exchange:
     async def _finish(self, reader: Reader, format: Format) -> AssistantMessage:
         if self.epoch != self.session.history.records.get(EPOCH, 0):
             await self.session.append(Record(EPOCH, self.epoch))
+        await check_window(self.session, self.request, reader, self.transcript)
         calls, opaque = reader.result()
         return AssistantMessage(
             text=reader.joined(reasoning=False),
@@ -125,7 +129,7 @@ class _Exchange:
             calls=self._with_unique_ids(calls),
             model=self.model.id,
             stop=reader.stop,
-            usage=reader.usage,
+            usage=await priced(self.model, reader.usage),
             opaque=opaque | {"binding": format.binding} if opaque else {},
         )
 
@@ -138,8 +142,7 @@ class _Exchange:
         return list(unique.values())
 
     def _reason(self, failure: Failure) -> str:
-        key = self.model.options.key
-        return failure.reason.replace(key, "[key]") if len(key) >= 8 else failure.reason
+        return failure.reason(self.model.options.key)
 
     def _explain(self, failure: Failure) -> str:
         return f"{self.model.id} failed: {self._reason(failure)}"

@@ -24,10 +24,11 @@ _OVERFLOW = (
     r"context_length_exceeded|exceed_context_size|request_too_large|(prompt|input) is too long"
     r"|maximum (context|prompt) length|exceeds? (the )?(available )?context (size|window|limit)"
     r"|context size has been exceeded|(longer|greater) than the context length|exceeded model token limit"
+    r"|context length of only|>= n_ctx"
     r"|exceeds the maximum number of tokens|reduce the length of the messages"
 )
 _WINDOW = (
-    r'(?:"n_ctx": ?|maximum (?:context|prompt) length is |tokens > |context limit: [\d +]+> '
+    r'(?:n_ctx"?: ?|context length of only |maximum (?:context|prompt) length is |tokens > |context limit: [\d +]+> '
     r"|number of tokens allowed \(|model token limit: )(\d{1,9})"
 )
 
@@ -80,18 +81,21 @@ class Failure(Exception):
         return _asked_delay(self.headers) or min(0.5 * 2.0 ** (attempt - 1), 8) * random.uniform(0.75, 1)
 
     @property
-    def reason(self) -> str:
-        """The server's own words, on one line."""
+    def bad_key(self) -> bool:
+        return self.status in (401, 403) or self.says(r"authentication_error|api.key")
+
+    def reason(self, key: str) -> str:
+        """The server's own words, on one line and without the key, which some echo."""
         try:
             words = _message(json.loads(self.text)) or self.text
         except (ValueError, RecursionError):
             words = re.sub(r"<[^<>]*>", " ", self.text) if self.text.lstrip().startswith("<") else self.text
-        words = " ".join(words.split())[:600]
+        words = " ".join((words.replace(key, "[key]") if len(key) >= 8 else words).split())[:600]
         return f"HTTP {self.status}: {words}".removesuffix(": ") if self.status else words
 
     def remedy(self, model: Model) -> str:
         name = model.provider
-        if self.status in (401, 403) or self.says("authentication_error|api.key"):
+        if self.bad_key:
             return f"Check the key: run `dropstone login {name}`, or set provider.{name}.options.apiKey."
         if self.status == 402 or self.says(_NO_CREDIT):
             return "Add credit to the account, or choose another model with --model or /models."

@@ -11,11 +11,13 @@ class Route(NamedTuple):
     key: str
     headers: Mapping[str, str]
     preset: str = ""  # the preset that the provider is, if any
+    hosted: bool = False  # a hosted preset
     timeout: float | None = None  # seconds of silence to put up with
     efforts: Sequence[str] | None = None  # the depths that the model takes, shallowest first; None if unknown
-    thinking: str = ""  # Anthropic's "adaptive" or "budget"
+    thinking: str = ""  # "budget" for Anthropic's older models, which take a number of tokens
+    window_guessed: bool = False
     output_known: bool = False
-    cost: Mapping[str, float] | None = None  # dollars for a million tokens
+    cost: Mapping[str, Any] | None = None  # dollars for a million tokens
     body: Mapping[str, Any] = {}  # the user's own fields for every request
 
 

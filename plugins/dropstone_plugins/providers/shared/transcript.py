@@ -2,8 +2,9 @@
 
 from operator import is_
 
-from dropstone import AssistantMessage, Json, Message, Tool
-from dropstone_plugins.providers.shared.wire import Format, encode, legal
+from dropstone import AssistantMessage, Json, Message, Tool, ToolResult
+from dropstone_plugins.providers.shared.parts import encode, legal
+from dropstone_plugins.providers.shared.wire import Format
 
 CALL_ID_LIMIT = 40
 BRIDGE = {"role": "assistant", "content": "(continuing)"}
@@ -37,6 +38,8 @@ class Transcript:
         self._sent: list[Message] = []
         self._encoded = bytearray(b",".join(map(encode, opening)))
         self._role = ""
+        self.characters = 0  # of text, in the messages
+        self.counted = (0, 0)  # the server's count of tokens for the last request that this extends, and its characters
 
     def _extend(self, format: Format, messages: list[Message]) -> None:
         for reply in messages:
@@ -50,6 +53,13 @@ class Transcript:
             self._add(item)
             self._role = role
         self._sent += messages
+        self.characters += sum(map(_characters, messages))
 
     def _add(self, item: Json) -> None:
         self._encoded += b"," + encode(item) if self._encoded else encode(item)
+
+
+def _characters(message: Message) -> int:
+    if isinstance(message, AssistantMessage):
+        return len(message.text) + sum(len(call.arguments) for call in message.calls)
+    return len(message.output if isinstance(message, ToolResult) else message.text)

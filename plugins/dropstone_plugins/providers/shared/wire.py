@@ -1,8 +1,5 @@
-"""What a wire format has to provide, and the pieces that the three have in common."""
+"""What a wire format has to provide: a `Format` that writes requests and a `Reader` of replies."""
 
-import json
-import re
-import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar, Literal
@@ -40,9 +37,10 @@ class Reader(ABC):
 
     def __init__(self) -> None:
         self.deltas: list[Delta] = []
-        self.usage: Usage | None = None
+        self.usage = Usage()
         self.ended = False  # the server said that the reply is whole
         self.closed = False  # and that nothing more will come
+        self.from_ollama = False
         self.stop: Stop = "end"
 
     @abstractmethod
@@ -55,7 +53,7 @@ class Reader(ABC):
 
     def show(self, text: str | None, reasoning: bool = False) -> None:
         if text:
-            self.deltas.append(Delta("" + text, reasoning))  # Anything but text is a TypeError here, not later.
+            self.deltas.append(Delta(str(text), reasoning))
 
     def joined(self, reasoning: bool) -> str:
         return "".join(delta.text for delta in self.deltas if delta.reasoning == reasoning)
@@ -114,46 +112,7 @@ class Format(ABC):
         return text if text.strip() else "(empty)", images
 
 
-def encode(value: Any) -> bytes:
-    """Compact JSON. A lone surrogate, which servers refuse even when escaped, becomes a question mark."""
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
-
-
-def reply_text(reply: AssistantMessage) -> str:
-    """Servers refuse a reply with nothing in it."""
-    if reply.text.strip():
-        return reply.text
-    return "" if reply.calls else "(interrupted)" if reply.stop == "interrupted" else "(no reply)"
-
-
-def parameters(tool: Tool) -> Json:
-    return {"type": "object", "properties": {}} | tool.schema
-
-
-def arguments(call: ToolCall) -> Json:
-    """Servers refuse a history with arguments that are not a JSON object; the result says what was wrong."""
-    try:
-        parsed = json.loads(call.arguments, strict=False, parse_constant=lambda _: None)
-    except (ValueError, RecursionError):
-        return {}
-    return parsed if isinstance(parsed, dict) else {}
-
-
-def arguments_text(call: ToolCall) -> str:
-    return encode(arguments(call)).decode()
-
-
-def legal(name: str, limit: int = 64) -> str:
-    """A tool's name or a call's id as every server takes it. Different ones stay different."""
-    safe = re.sub(r"[^A-Za-z0-9_-]", "_", name)
-    return name if name and name == safe[:limit] else f"{safe[: limit - 9]}_{zlib.crc32(encode(name)):08x}"
-
-
-def data_url(image: Image) -> str:
-    return f"data:{image.media_type};base64,{image.data}"
-
-
-def count(usage: Json, *path: str) -> int:
+def count(usage: Json | None, *path: str) -> int:
     """A number of tokens from a server's report, in which any part may be missing or null."""
     value: Any = usage
     for key in path:
