@@ -1,0 +1,51 @@
+"""Turn `commands/*.md` into slash commands."""
+
+import re
+import shlex
+from functools import partial
+from pathlib import Path
+
+from dropstone import App, Command, DropstoneError, Reply, Session
+from dropstone_plugins.bridges.shared.unapplied import warn_of_unapplied
+from dropstone_plugins.common.front_matter import Document, DocumentError, markdown_files, read_document
+
+
+def load_commands(app: App) -> dict[Path, Command]:
+    commands = {}
+    for name, path in dict(markdown_files(app.extension_dirs, "commands")).items():
+        try:
+            commands[path] = _command(name, path)
+        except DocumentError as error:
+            app.warnings.append(f"The command {path} is not loaded: {error}")
+    return commands
+
+
+def _command(name: str, path: Path) -> Command:
+    document = read_document(path)
+    if not document.body:
+        raise DocumentError("it has no prompt. Write one below the front matter.")
+    return Command(name, document.summary(), partial(_run, path, document), document.text("argument-hint"))
+
+
+async def _run(path: Path, document: Document, session: Session, arguments: str) -> Reply:
+    if (name := document.text("agent")) not in ("", "build", "general", session.agent.name):
+        raise DropstoneError(
+            f"{path} is written for the {name} agent, whose limits would not hold here. "
+            f'Switch to it (--agent {name}), or remove "agent" from the file.'
+        )
+    await warn_of_unapplied(session, path, document)
+    return Reply(prompt=_fill(document.body, arguments) or document.body)
+
+
+def _fill(template: str, arguments: str) -> str:
+    """Put arguments in place of `$ARGUMENTS`, or else of `$1` to `$9`. What has no place goes at the end."""
+    if "$ARGUMENTS" in template:
+        return template.replace("$ARGUMENTS", arguments)
+    try:
+        words = shlex.split(arguments.replace("\\", "\\\\"))
+    except ValueError:  # An apostrophe.
+        words = arguments.split()
+    places = {f"${number}": word for number, word in enumerate(words, 1)}
+    number = re.compile(r"\$[1-9](?!\d)")
+    filled = number.sub(lambda it: places.get(it[0], it[0]), template)
+    return filled if places.keys() <= set(number.findall(template)) else f"{filled}\n\n{arguments}"

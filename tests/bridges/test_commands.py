@@ -1,0 +1,67 @@
+import pytest
+
+from dropstone import Command, DropstoneError, hookimpl
+
+pytestmark = pytest.mark.anyio
+
+
+@pytest.mark.parametrize(
+    ("template", "typed", "prompt"),
+    [
+        ("Review $ARGUMENTS, then $ARGUMENTS.", r"a\1 $ARGUMENTS", r"Review a\1 $ARGUMENTS, then a\1 $ARGUMENTS."),
+        ("Review $ARGUMENTS with awk '{print $1}'", "a", "Review a with awk '{print $1}'"),
+        ("Review it.", "", "Review it."),
+        ("Review it.", "don't rush", "Review it.\n\ndon't rush"),
+        ("Move $1 to $2 for $10", '"a b" $1', "Move a b to $1 for $10"),
+        ("Move $1", r"a\b", r"Move a\b"),
+        ("Move $1", "a quickly", "Move a\n\na quickly"),
+        ("Run !`touch made`", "", "Run !`touch made`"),
+    ],
+)
+async def test_arguments(project, template, typed, prompt):
+    project[project.config_dir / "commands/do.md"] = template
+    async with project.open() as (session, _):
+        assert (await (await session.commands())["do"].run(session, typed)).prompt == prompt
+    assert project["made"] is None
+
+
+@pytest.mark.parametrize(("trust", "description"), [(False, "Mine"), (True, "Ours: shared")])
+async def test_a_projects_commands_need_trust(project, trust, description):
+    project[project.config_dir / "commands/git/tag.md"] = "# Mine\nTag it."
+    project[".dropstone/commands/git/tag.md"] = "---\ndescription: Ours: shared\nargument-hint: [a] [b]\n---\nTag."
+    async with project.open(trust=trust) as (session, _):
+        command = (await session.commands())["git/tag"]
+        assert (command.description, command.hint) == (description, "[a] [b]" * trust)
+
+
+async def test_faults_and_taken_names_are_told(project):
+    class LateUI:
+        @hookimpl
+        def register_commands(self):
+            return [Command("late", "Built in", None)]
+
+    for name, text in {"export": "Mine.", "late": "Mine.", "blank": "---\ndescription: x\n---\n"}.items():
+        project[project.config_dir / f"commands/{name}.md"] = text
+    async with project.open() as (session, run):
+        assert "/export is already a command" in run.alerts and "blank.md is not loaded: it has no prompt" in run.alerts
+        with session.app.hooks.attached(LateUI(), "late"):
+            assert all(it.description != "Mine." for it in (await session.commands()).values())
+            await session.prompt("One.")
+            await session.prompt("Two.")
+        assert run.alerts.count("/late is already a command") == 1
+
+
+async def test_a_command_for_plan_mode_does_not_run_in_build(project):
+    project[project.config_dir / "commands/study.md"] = "---\nagent: plan\nmodel: a/b\n---\nStudy."
+    async with project.open() as (session, _):
+        with pytest.raises(DropstoneError, match="written for the plan agent"):
+            await (await session.commands())["study"].run(session, "")
+    async with project.open(agent="plan") as (session, run):
+        assert (await (await session.commands())["study"].run(session, "")).prompt == "Study."
+        assert "not applied: model." in run.alerts
+
+
+def test_run_takes_a_command(project):
+    project[project.config_dir / "commands/review.md"] = "Review $ARGUMENTS closely."
+    assert project.cli("run", "/review a.py").returncode == 0
+    assert "Review a.py closely." in str(project.model.requests[0])
