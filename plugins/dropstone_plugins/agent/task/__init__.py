@@ -1,0 +1,63 @@
+"""Subagents: the `task` tool, the built-in `general` and `explore`, and the user's `agents/*.md`."""
+
+import os
+from collections.abc import Iterable
+
+from dropstone import Agent, App, Session, Tool, ToolInput, hookimpl
+from dropstone_plugins.agent.task.delegation import task_tool
+from dropstone_plugins.agent.task.limits import LimitedAgent, check_tool, count_step, reset_steps
+
+GENERAL = Agent("general", "can edit and run commands", subagent=True)
+EXPLORE = Agent(
+    "explore",
+    "read-only; several run at once",
+    "You can only read and search. Find what was asked, and report it with file paths and line numbers.",
+    read_only=True,
+    subagent=True,
+)
+
+
+@hookimpl
+def app_start(app: App) -> None:
+    _agents(app, app.warnings)  # Faults are told here, once, and not whenever an agent is chosen.
+
+
+@hookimpl
+def register_agents(app: App) -> Iterable[Agent]:
+    return _agents(app, [])
+
+
+@hookimpl
+async def register_tools(session: Session) -> list[Tool]:
+    if session.parent:
+        return []
+    agents = await session.app.hooks.gather("register_agents", session.report, app=session.app)
+    subagents = {name: agent for name, agent in agents.items() if agent.subagent}
+    return [task_tool(subagents)] if subagents else []
+
+
+@hookimpl
+def turn_start(session: Session) -> None:
+    reset_steps(session)
+
+
+@hookimpl
+async def step_start(session: Session) -> None:
+    if isinstance(session.agent, LimitedAgent) and session.agent.steps:
+        await count_step(session, session.agent.steps)
+
+
+@hookimpl
+def tool_execute_before(input: ToolInput) -> None:
+    for session in input.session.lineage:
+        if isinstance(session.agent, LimitedAgent) and not input.from_user:
+            check_tool(session.agent, input.tool)
+
+
+def _agents(app: App, problems: list[str]) -> list[Agent]:
+    if not any(os.path.isdir(folder / "agents") for folder in app.extension_dirs):
+        return [GENERAL, EXPLORE]
+    from dropstone_plugins.agent.task.files import load_agents
+
+    agents = {"general": GENERAL, "explore": EXPLORE} | load_agents(app, problems)
+    return [agent for agent in agents.values() if agent]
