@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from enum import Enum, auto
+from functools import partial
 
 import anyio
 from prompt_toolkit.application import get_app
@@ -13,7 +14,7 @@ from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.keys import Keys
 from prompt_toolkit.layout import BufferControl, Container, Dimension, HSplit, Window
-from prompt_toolkit.layout.processors import AfterInput, ConditionalProcessor
+from prompt_toolkit.layout.processors import AfterInput, ConditionalProcessor, TabsProcessor
 from prompt_toolkit.widgets import SearchToolbar
 
 from dropstone import App
@@ -68,12 +69,14 @@ class Composer:
     def put_back(self, *texts: str) -> None:
         """Put texts in the input, ahead of whatever is being typed."""
         if any(texts):
-            self.buffer.document = Document("\n".join(filter(None, (*texts, self.buffer.text))))
+            whole = "\n".join(filter(None, (*texts, self.buffer.text)))
+            self.buffer.document = Document(self.pastes.collapse(whole))
 
     def _layout(self) -> Container:
         search = SearchToolbar(ignore_case=True, backward_search_prompt="  Search history: ")
         placeholder = ConditionalProcessor(AfterInput(PLACEHOLDER, "dim"), Condition(lambda: not self.buffer.text))
-        control = BufferControl(self.buffer, [placeholder], search_buffer_control=search.control, preview_search=True)
+        processors = [placeholder, TabsProcessor(char1=" ", char2=" ")]
+        control = BufferControl(self.buffer, processors, search_buffer_control=search.control, preview_search=True)
         field = Window(
             control,
             height=lambda: Dimension(min=1, max=max(1, get_app().output.get_size().rows // 3)),
@@ -89,7 +92,9 @@ class Composer:
 
     def _rows_below(self) -> list[StyleAndTextTuples]:
         size = get_app().output.get_size()
-        return self.menu.rows(min(MENU_ROWS, size.rows // 3)) if self.menu.is_open else self.footer.rows(size.columns)
+        if self.menu.is_open:
+            return self.menu.rows(size.columns, min(MENU_ROWS, size.rows // 3))
+        return self.footer.rows(size.columns)
 
     def _global_keys(self) -> KeyBindings:
         """These work in dialogs too."""
@@ -120,11 +125,14 @@ class Composer:
         )
         keys.add("tab", filter=typing & Condition(lambda: bool(menu.token)))(lambda _: menu.accept())
         for key, step in {"down": 1, "c-n": 1, "up": -1, "c-p": -1, "s-tab": -1}.items():
-            keys.add(key, filter=typing & choosing)(lambda _, step=step: menu.move(step))  # type: ignore[misc]
+            keys.add(key, filter=typing & choosing)(partial(self._move_in_menu, step))
         return keys
 
     def _requester(self, request: Request) -> Callable[[KeyPressEvent], None]:
         return lambda _: self.request(request)
+
+    def _move_in_menu(self, step: int, _: KeyPressEvent) -> None:
+        self.menu.move(step)
 
     def _enter(self, event: KeyPressEvent) -> None:
         if event.data.startswith("\x1b"):  # Shift+Enter, where the terminal reports it

@@ -33,7 +33,6 @@ class Conversation:
         with ExitStack() as held:
             for name, plugin in {"commands": self._commands, "work": self._work, "footer": self.figures}.items():
                 held.enter_context(self._session.app.hooks.attached(plugin, f"terminal.{name}"))
-            held.callback(self._take_back)
             self._view.queued = self._queued
             self._tasks.start_soon(self.figures.follow)
             self._tasks.start_soon(self._composer.menu.serve, self._completions.find, self._view.screen.redraw)
@@ -68,6 +67,8 @@ class Conversation:
 
     def _leave(self, next_session: Options | None) -> None:
         self.next_session = next_session
+        for line in self._take_queued():  # They were sent after the command, so they are for the next session.
+            self._composer.request(line)
         self._tasks.cancel_scope.cancel()
 
     def _send(self, line: str) -> None:

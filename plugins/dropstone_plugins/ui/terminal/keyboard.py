@@ -24,9 +24,8 @@ class Keyboard(Vt100Input):
         return 0 if unread else time.monotonic() - self._last_key
 
     def read_keys(self) -> list[KeyPress]:
-        keys: list[KeyPress] = []
-        while more := super().read_keys():
-            keys += more
+        self.vt100_parser.feed("".join(iter(self.stdin_reader.read, "")))  # all that has arrived, not 1 KiB of it
+        keys = super().read_keys()
         self._last_key = time.monotonic()
         text = "".join(key.data for key in keys)
         continues = self._last_key - self._last_paste < PASTE_GAP_SECONDS

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Awaitable, Callable
 from pathlib import Path
+from textwrap import shorten
 from typing import NamedTuple
 
 import anyio
@@ -78,15 +79,16 @@ class Menu:
         self.accept()
         return choice.text.startswith("@") or bool(choice.hint)
 
-    def rows(self, height: int) -> list[StyleAndTextTuples]:
+    def rows(self, width: int, height: int) -> list[StyleAndTextTuples]:
         first = max(0, self.selected - height + 1)
         labels = [printable(f"{it.text.removeprefix('@')} {it.hint}".strip()) for it in self.choices]
         column = min(LABEL_COLUMN, max(map(len, labels), default=0))
         rows: list[StyleAndTextTuples] = []
         for number, choice in list(enumerate(self.choices))[first : first + height]:
-            style, marker = ("ansicyan bold", "›") if number == self.selected else ("", " ")
-            description = " ".join(printable(choice.description).split())
-            rows.append([(style, f"{marker} {labels[number]:{column}}"), ("dim", f"  {description}")])
+            style, marker = ("ansicyan bold", "❯") if number == self.selected else ("", " ")
+            label = labels[number] if len(labels[number]) <= width - 3 else f"…{labels[number][4 - width :]}"
+            description = shorten(printable(choice.description), max(1, width - column - 5), placeholder="…")
+            rows.append([(style, f"{marker} {label:{column}}"), ("dim", f"  {description}")])
         return rows
 
     def _follow_if_open(self, _: Buffer) -> None:

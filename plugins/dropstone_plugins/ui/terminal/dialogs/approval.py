@@ -18,6 +18,7 @@ from dropstone_plugins.ui.terminal.dialogs.base import Dialog
 from dropstone_plugins.ui.terminal.paint import INDENT
 from dropstone_plugins.ui.terminal.view import View
 
+LABEL_COLUMN = 23
 WORD_GAP_SECONDS = 0.25  # A letter this soon after another is part of a word, not an answer.
 
 
@@ -38,7 +39,7 @@ class ApprovalDialog(Dialog[Decision]):
         self.keys.add("enter")(self._refuse)
 
     async def print_if_long(self) -> None:
-        if len(list(islice(self._subject(), self.room))) + len(self._choices()) + 2 > self.room:
+        if len(list(islice(self._subject(), self.room))) + len(self._choices()) + 3 > self.room:
             self._printed, self.view.transcript.shown_diff = True, self._approval.diff
             await self.view.transcript.block(self._subject())
 
@@ -46,16 +47,19 @@ class ApprovalDialog(Dialog[Decision]):
         asker = Text(f" · asked by the {visible(self._asker)} subagent" if self._asker else "", "dim")
         title = self.painter.cropped(Text(f"? Allow {visible(self._approval.tool)}?", "bold yellow"), asker)
         subject = [self.painter.row(INDENT, Text("Shown in full above.", "dim"))] if self._printed else self._subject()
-        return [title, *subject, "", *self._choices()]
+        return [title, *subject, "", *self._choices(), ""]
 
     def placeholder(self) -> str:
-        return "What should it do instead?" if self._refusing else f"Press {', '.join(self._actions())}"
+        return "What should it do instead?" if self._refusing else " / ".join(self._actions())
 
     def hints(self) -> str:
-        return "Enter to refuse, with or without a note · Esc to stop" if self._refusing else "Esc to stop the turn"
+        if self._refusing:
+            return "Enter to refuse, with or without a note · Esc to stop"
+        return "Esc to stop" + " · what you were typing is kept" * bool(self.view.composer.buffer.text)
 
     def paste(self, event: KeyPressEvent) -> None:
-        (super() if self._refusing else self.view.composer).paste(event)
+        paste = super().paste if self._refusing else self.view.composer.paste
+        paste(event)
 
     def _actions(self) -> dict[str, Callable[[], None]]:
         def answer(choice: Literal["once", "session", "always"]) -> Callable[[], None]:
@@ -69,20 +73,20 @@ class ApprovalDialog(Dialog[Decision]):
         yield from self.painter.wrapped(Text(visible(approval.title).expandtabs(4), "bold"))
         yield from diffs.draw(self.painter, self._changes, visible)
         for reason in approval.reasons:
-            yield from self.painter.wrapped(Text(visible(reason), "yellow"))
+            yield from self.painter.wrapped(Text(f"Asked because {visible(reason)}.", "yellow"))
 
     def _choices(self) -> list[str]:
         approval = self._approval
         labels = {
-            "y": ("Yes, for this session", approval.session) if approval.session else ("Yes", ""),
+            "y": ("Yes, for this session", f"covers {approval.session}") if approval.session else ("Yes", ""),
             "o": ("Only this once", ""),
-            "a": ("Always", approval.always),
-            "n": ("No", "and say what to do instead"),
+            "a": ("Always", f"saves {approval.always}"),
+            "n": ("No", "you can say what to do instead"),
         }
         rows: list[str] = []
         for key in ["n"] if self._refusing else self._actions():
-            text = Text.assemble(labels[key][0], (f"  {visible(labels[key][1])}".rstrip(), "dim"))
-            rows += self.painter.wrapped(text, Text(f"{INDENT}{key}  ", "bold cyan"), f"{INDENT}   ")
+            label = Text.assemble((f"{INDENT}{key}  ", "bold cyan"), f"{labels[key][0]:{LABEL_COLUMN}}")
+            rows += self.painter.wrapped(Text(visible(labels[key][1]), "dim"), label, " " * len(label))
         return rows
 
     def _choose(self, action: Callable[[], None], event: KeyPressEvent) -> None:

@@ -1,0 +1,109 @@
+import json
+import re
+import signal
+import termios
+
+import pytest
+
+from dropstone.testing import Call
+from tests.ui.terminal.driver import ENTER, ctrl, gate, is_running
+
+
+def sessions(project):
+    return json.loads(project.cli("session", "list", "--format", "json").stdout)
+
+
+def test_ctrl_c_clears_then_stops_then_exits_with_the_way_back(start, project):
+    terminal = start(gate())
+    terminal.say("Go.")
+    terminal.shows("│ begun")
+    terminal.type("unwanted")
+    terminal.press(ctrl("c"))
+    terminal.until(lambda: "unwanted" not in terminal.text)
+    assert is_running(int(project["pid"]))
+    terminal.press(ctrl("c"))
+    terminal.shows("Interrupted")
+    terminal.press(ctrl("c"))
+    assert terminal.status() == 0
+    assert terminal.text.endswith(f"dropstone --session {sessions(project)[0]['id']}")
+    assert termios.tcgetattr(terminal.device) == terminal.modes_before
+
+
+@pytest.mark.parametrize("ending", ["/exit", "SIGTERM", "SIGINT", "closed"])
+def test_any_exit_saves_restores_and_leaves_no_child(start, project, ending):
+    terminal = start(Call("bash", command="echo $$ > job; exec sleep 600", background=True), gate())
+    terminal.say("remember-this")
+    terminal.shows("│ begun")
+    if ending == "closed":
+        terminal.hang_up()
+    elif ending == "/exit":
+        terminal.press(ending + ENTER)
+    else:
+        terminal.process.send_signal(getattr(signal, ending))
+    assert terminal.status() in {"/exit": [0], "SIGTERM": [143], "SIGINT": [130], "closed": [0, 129]}[ending]
+    assert not is_running(int(project["pid"])) and not is_running(int(project["job"]))
+    assert "remember-this" in project.run(resume=True).sent()
+    if ending != "closed":
+        assert termios.tcgetattr(terminal.device) == terminal.modes_before and not terminal.screen.cursor.hidden
+        assert terminal.raw.rfind(b"\x1b[?2004l") > terminal.raw.rfind(b"\x1b[?2004h")
+        assert "To resume" in terminal.text and not re.search("Traceback|Build|Esc to", terminal.text)
+
+
+def test_a_signal_ends_the_editor_too(start, project):
+    terminal = start(env={"EDITOR": "sh -c 'echo $$ > pid; echo editing; exec sleep 600'"})
+    terminal.press(ctrl("g"))
+    terminal.shows("editing")
+    terminal.process.terminate()
+    assert terminal.status() == 143 and not is_running(int(project["pid"]))
+    assert termios.tcgetattr(terminal.device) == terminal.modes_before
+
+
+def test_resuming_shows_the_recent_conversation(start, project):
+    steps = [Call("write", filePath=f"f{n}", content=f"text-{n}.") for n in range(20)]
+    project.run(*steps, "The **answer**.", prompt="old-words")
+    terminal = start(words=["-c"])
+    terminal.shows("Resumed", "earlier messages", "1 + text-19.", "The answer.")
+    assert "text-0." not in terminal.text
+
+
+def test_sessions_new_and_fork(start, project):
+    apples, _ = (project.run(f"{it}-answer", prompt=f"about {it}").session_id for it in ("apples", "pears"))
+    terminal = start()
+    terminal.say("/sessions")
+    terminal.shows("about apples", "about pears")
+    terminal.type("APPL")
+    terminal.until(lambda: "pears" not in terminal.text)
+    terminal.press(ENTER)
+    terminal.shows(f"Resumed {apples}", "apples-answer")
+    for count, command in enumerate(("/fork", "/new"), 1):
+        terminal.say(command)
+        terminal.say(f"after {command}")
+        terminal.until(lambda count=count: len(project.model.requests) == count)
+        terminal.idle()
+    forked, new = map(json.dumps, project.model.requests)
+    assert "apples-answer" in forked and "apples" not in new and len(sessions(project)) == 4
+    assert "after /fork" not in project.run(session=apples).sent()
+
+
+def test_an_empty_session_leaves_nothing_to_resume(start, project):
+    terminal = start()
+    terminal.press(ctrl("d"))
+    assert terminal.status() == 0 and "resume" not in terminal.text and sessions(project) == []
+
+
+def test_a_session_that_cannot_open_ends_the_program_with_the_reason(start):
+    terminal = start(words=["--session", "feedface"], wait=False)
+    assert terminal.status() == 2
+    assert 'No session matches "feedface"' in terminal.text and not re.search("Traceback|Build", terminal.text)
+    assert termios.tcgetattr(terminal.device) == terminal.modes_before
+
+
+def test_without_a_terminal_it_points_to_run(project):
+    done = project.cli()
+    assert done.returncode == 2 and "dropstone run" in done.stderr
+
+
+def test_the_prompt_needs_no_other_large_library(project):
+    script = "import sys, dropstone_plugins.ui.terminal.main; print(*sys.modules)"
+    loaded = project.sh(f"{project.program[0]} -c '{script}'").split()
+    assert "prompt_toolkit" in loaded and not {"rich", "pydantic", "markdown_it", "pygments", "rignore"} & set(loaded)

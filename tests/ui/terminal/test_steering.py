@@ -1,0 +1,82 @@
+import json
+
+from dropstone.testing import Call, Raw
+from dropstone.testing.model import chat_stream
+from tests.ui.terminal.driver import ENTER, ESC, TAB, UP, ctrl, gate, is_running
+
+
+def test_a_correction_is_editable_and_read_before_the_next_call(start, project):
+    project["hint.txt"] = "attached-late"
+    terminal = start([gate(then="touch ended"), Call("bash", command="touch skipped")])
+    terminal.say("Go.")
+    terminal.shows("│ begun")
+    terminal.say("other")
+    terminal.shows("› other · queued")
+    terminal.press(UP)
+    terminal.until(lambda: terminal.input == "› other" and "queued" not in terminal.text)
+    terminal.press(f" way @hint.txt{ENTER}")
+    terminal.shows("› other way @hint.txt · queued")
+    project["gate"] = ""
+    terminal.shows("Done.")
+    sent = json.dumps(project.model.requests[1])
+    assert sent.count("other way") == 1 and "attached-late" in sent
+    assert project["ended"] == b"" and project["skipped"] is None and terminal.text.count("› other way") == 1
+
+
+def test_esc_ends_the_call_and_gives_back_what_was_queued(start, project):
+    terminal = start(gate())
+    terminal.say("Go.")
+    terminal.shows("│ begun")
+    terminal.say("a correction")
+    terminal.say("!touch later")
+    terminal.press(ESC)
+    terminal.until(lambda: terminal.input == "› a correction\n  !touch later")
+    assert not is_running(int(project["pid"])) and len(project.model.requests) == 1 and project["later"] is None
+    assert "· stopped\n  │ begun" in terminal.text
+
+
+def test_a_command_sent_in_mid_turn_waits_for_its_end(start, project):
+    terminal = start(gate())
+    terminal.say("Go.")
+    terminal.shows("│ begun")
+    terminal.say("/new")
+    terminal.shows("/new · queued")
+    project["gate"] = ""
+    terminal.shows("Done.\n\n› /new", "New session")
+
+
+def test_leaving_plan_mode_keeps_the_plan(start, project):
+    write = Call("write", filePath="a", content="x")
+    terminal = start(write, "the-plan", write)
+    terminal.press(TAB)
+    terminal.shows("Plan · ")
+    terminal.say("Think.")
+    terminal.shows("the-plan", "Plan mode is read-only")
+    assert project["a"] is None
+    terminal.press(TAB)
+    terminal.shows("Build · ")
+    terminal.say("Do it.")
+    terminal.shows("Done.")
+    assert project["a"] == b"x" and "the-plan" in json.dumps(project.model.requests[-1])
+
+
+def test_the_footer_follows_effort_branch_and_usage(start, project):
+    project.commit()
+    project.config["tiers"] = {"heavy": "local/large"}
+    usage = {"prompt_tokens": 49_000, "completion_tokens": 1000, "prompt_tokens_details": {"cached_tokens": 24_500}}
+    events = chat_stream([{"content": "Counted."}])
+    events[-2] = f"data: {json.dumps({'choices': [], 'usage': usage})}\n\n"
+    terminal = start(Call("bash", command="git checkout -qb topic"), Raw(events))
+    terminal.shows("Build · local/m · medium · main", "0% context")
+    terminal.say("Go.")
+    terminal.shows("medium · topic", "25% context", "k tokens", "% cached", "cost unknown")
+    terminal.press(ctrl("t"))
+    terminal.shows("local/large · high")
+
+
+def test_a_failed_turn_says_why_and_the_next_works(start):
+    terminal = start(Raw('{"error": {"message": "no-such-field"}}', 400))
+    terminal.say("Go.")
+    terminal.shows("✗ ", "no-such-field")
+    terminal.say("Again.")
+    terminal.shows("Done.")
