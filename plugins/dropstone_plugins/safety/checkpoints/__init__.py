@@ -1,0 +1,90 @@
+"""Undo: record what each prompt changed, by edit tools and by commands, and take it back on request.
+
+`recorder` brackets each call. `tracker` knows the project's files, so it can tell what a command changed.
+`journal` lists the changes and `objects` holds the bytes. `plan` and `restore` take a cycle back or replay it.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from functools import partial
+from typing import TYPE_CHECKING
+
+import anyio
+
+from dropstone import Command, Reply, Session, ToolInput, UserMessage, hookimpl
+
+if TYPE_CHECKING:
+    from dropstone_plugins.safety.checkpoints.recorder import Recorder
+
+HEAD_START_SECONDS = 0.5  # The request goes out first: a scan would compete with it for the interpreter.
+
+
+class Checkpoints:
+    """The current cycle, and the recorder once something needs it."""
+
+    def __init__(self) -> None:
+        self.cycle, self.prompt = os.urandom(4).hex(), ""
+        self.loaded: Recorder | None = None
+
+    def recorder(self, session: Session) -> Recorder:
+        if self.loaded is None:
+            from dropstone_plugins.safety.checkpoints.recorder import Recorder
+
+            self.loaded = Recorder(session.root)
+        return self.loaded
+
+
+@hookimpl
+@asynccontextmanager
+async def session_open(session: Session) -> AsyncIterator[None]:
+    try:
+        yield
+    finally:
+        if recorder := session.state(Checkpoints).loaded:
+            await recorder.aclose()
+
+
+@hookimpl
+def turn_start(session: Session, message: UserMessage) -> None:
+    if session.parent is None:
+        state = session.state(Checkpoints)
+        state.cycle, state.prompt = os.urandom(4).hex(), message.text
+        if not session.agent.read_only:
+            session.tasks.start_soon(_prepare, session, state.cycle)
+
+
+async def _prepare(session: Session, cycle: str) -> None:
+    await anyio.sleep(HEAD_START_SECONDS)
+    if cycle == (state := session.state(Checkpoints)).cycle:
+        await state.recorder(session).prepare(cycle)
+
+
+@hookimpl
+def tool_execute_around(input: ToolInput) -> AbstractAsyncContextManager[None] | None:
+    if input.from_user or (input.spec and input.spec.read_only):
+        return None
+    state = input.session.root.state(Checkpoints)
+    return state.recorder(input.session).recording(state.cycle, state.prompt, input.access.writes)
+
+
+@hookimpl
+def register_commands() -> list[Command]:
+    return [
+        Command("undo", "Take back what the last prompt changed", partial(_run, "undo")),
+        Command("redo", "Replay what was undone", partial(_run, "redo")),
+        Command("diff", "Show what the last prompt, or the session, changed", partial(_run, "diff"), "[session]"),
+    ]
+
+
+async def _run(name: str, session: Session, words: str) -> Reply:
+    from dropstone_plugins.safety.checkpoints.commands import run_command
+
+    return await run_command(session, name, words)
+
+
+@hookimpl
+def register_subcommands() -> dict[str, str]:
+    return {name: f"{__name__}.subcommands:{name}" for name in ("undo", "redo")}

@@ -1,0 +1,62 @@
+"""Of the differences that a scan found after a command, which ones undo may take back."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from dropstone_plugins.safety.checkpoints import entries
+from dropstone_plugins.safety.checkpoints.entries import Change, Entry, clock_tick, is_file, is_folder, lstat
+from dropstone_plugins.safety.checkpoints.objects import Objects
+from dropstone_plugins.safety.checkpoints.repository import Repository
+
+
+def without_arrivals(changes: list[Change], started: float) -> Iterator[Change]:
+    """What only moved or came into sight was not created: removing it would remove the one copy."""
+    left = [it.before for it in changes if it.before]
+    returning = {it.digest for it in left if it.covered}
+    unsaved = {_identity(it): it for it in left if is_file(it) and not it.covered}
+    unveiled: set[str] = set()
+    for path, before, after in sorted(changes, key=lambda it: it.path):
+        if path.rpartition("/")[0] in unveiled:
+            unveiled.add(path)
+            continue
+        if before and not before.covered and (is_folder(before) or not before.mode):
+            unveiled.add(path)
+        arrived = after and after.digest and after.digest not in returning
+        if after and arrived and not before and (_identity(after) in unsaved or _predates(after, started)):
+            yield Change(path, None, after._replace(lacking=entries.MOVED_IN))
+        else:
+            yield Change(path, before, after)
+
+
+def _identity(entry: Entry) -> tuple[int, int, float]:
+    return entry.inode, entry.size, entry.mtime
+
+
+def _predates(entry: Entry, started: float) -> bool:
+    """Only the move of a folder brings a file without touching it."""
+    return 0 < entry.ctime < started - clock_tick(entry.ctime)
+
+
+def until(changes: list[Change], ended: float) -> Iterator[Change]:
+    """After a crash, a file written later than `ended` may be the user's work."""
+    for change in changes:
+        status = lstat(change.path) if change.after and change.after.digest else None
+        if change.after and status and status.st_ctime > ended:
+            yield change._replace(after=change.after._replace(lacking=entries.AFTER_CRASH))
+        else:
+            yield change
+
+
+def with_old_content(changes: list[Change], repository: Repository | None, objects: Objects) -> Iterator[Change]:
+    """Copy what was borrowed from git now, so that undo never depends on what becomes of the repository."""
+    borrowed = [it.before for it in changes if it.before and it.before.lacking == entries.IN_GIT]
+    if repository and (wanted := {it.digest for it in borrowed if not objects.has(it.digest, it.size)}):
+        with suppress(BrokenPipeError, FileNotFoundError):
+            for content in repository.contents(wanted):
+                objects.put(content)
+    for change in changes:
+        if (old := change.before) and old.lacking == entries.IN_GIT:
+            lacking = "" if objects.has(old.digest, old.size) else entries.GONE_FROM_GIT
+            yield change._replace(before=old._replace(lacking=lacking))
+        else:
+            yield change

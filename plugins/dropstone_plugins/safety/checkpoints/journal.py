@@ -1,0 +1,150 @@
+"""A session's edit cycles, as a file of JSON lines that only grows."""
+
+import json
+import os
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from dropstone import DropstoneError
+from dropstone_plugins.safety.checkpoints.entries import IGNORED, Change, Entry, same
+from dropstone_plugins.safety.checkpoints.objects import FORMAT
+
+
+class Cycle:
+    """What one prompt changed. A path has several `steps` when the user changed it between them."""
+
+    def __init__(self, name: str, prompt: str) -> None:
+        self.name, self.prompt = name, prompt
+        self.steps: dict[str, list[Change]] = {}
+        self.uncovered: dict[str, str] = {}  # the reason, by path
+        self.ran_commands = False
+        self.time = 0.0
+
+    @property
+    def matters(self) -> bool:
+        """Commands touch ignored files all the time: that alone does not make an edit cycle."""
+        return bool(self.steps) or any(reason != IGNORED for reason in self.uncovered.values())
+
+    def add(self, change: Change) -> None:
+        if change.lacking:
+            self.uncovered[change.path] = change.lacking
+            return
+        steps = self.steps.setdefault(change.path, [])
+        if steps and same(steps[-1].after, change.before):
+            change = change._replace(before=steps.pop().before)
+        if not same(change.before, change.after):
+            steps.append(change)
+        elif not steps:
+            del self.steps[change.path]
+
+    def digests(self) -> set[str]:
+        changes = [change for steps in self.steps.values() for change in steps]
+        return {it.digest for change in changes for it in (change.before, change.after) if it and it.digest}
+
+
+class Cycles:
+    """What a journal amounts to. A restore counts from when it starts; `unfinished` names it until it ends."""
+
+    def __init__(self, records: Iterable[dict[str, Any]]) -> None:
+        self.done: list[Cycle] = []
+        self._undone: list[Cycle] = []
+        self._since_undo: set[Cycle] = set()
+        self.unfinished: tuple[str, Cycle] | None = None
+        self._prompts: dict[str, str] = {}
+        for record in records:
+            self._apply(record)
+
+    @property
+    def undone(self) -> list[Cycle]:
+        """A new edit clears redo."""
+        return [] if any(it.matters for it in self._since_undo) else self._undone
+
+    def _apply(self, record: dict[str, Any]) -> None:
+        changes = [decode_change(it) for it in record.get("changes", ())]
+        match record["type"]:
+            case "cycle":
+                self._prompts[record["cycle"]] = record["prompt"]
+            case "edit":
+                self._edit(record["cycle"], changes, record["command"]).time = record["time"]
+            case "undo" | "redo":
+                self._restore(record["type"], record["cycle"], changes, record["time"])
+            case "finished":
+                self.unfinished = None
+
+    def _edit(self, name: str, changes: list[Change], command: bool) -> Cycle:
+        if self.unfinished and any(not it.lacking for it in changes):
+            if self.unfinished[0] == "undo":  # What is left of it can still be undone, after this edit.
+                self.done.append(self._undone.pop())
+            self.unfinished = None
+        if not self.done or self.done[-1].name != name:
+            self.done.append(Cycle(name, self._prompts.get(name, "")))
+        cycle = self.done[-1]
+        cycle.ran_commands |= command
+        for change in changes:
+            cycle.add(change)
+        self._since_undo.add(cycle)
+        return cycle
+
+    def _restore(self, direction: str, name: str, changes: list[Change], when: float) -> None:
+        """From here on the cycle is what the restore really did, so that its opposite brings back every byte."""
+        self._undone, self._since_undo = self.undone, set()
+        source, target = (self.done, self._undone) if direction == "undo" else (self._undone, self.done)
+        while source:
+            if (cycle := source.pop()).name == name and cycle.matters:
+                cycle.steps = {it.path: [it.inverse() if direction == "undo" else it] for it in changes}
+                cycle.time, self.unfinished = when, (direction, cycle)
+                target += [cycle] if changes else []
+                self.unfinished = self.unfinished if changes else None
+                return
+
+
+class Journal:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._named = ""  # the cycle whose prompt has been written
+
+    def read(self) -> Cycles:
+        return Cycles(self._records())
+
+    def edit(self, cycle: str, prompt: str, changes: list[Change], command: bool) -> None:
+        if cycle != self._named:
+            self.append("cycle", cycle=cycle, prompt=prompt)
+            self._named = cycle
+        self.append("edit", cycle=cycle, changes=changes, command=command)
+
+    def append(self, kind: str, durable: bool = False, **fields: object) -> None:
+        # The newline comes first, to set this record apart from one that a crash or a full disk left torn.
+        line = "\n" + json.dumps({"format": FORMAT, "type": kind, "time": time.time(), **fields}, separators=(",", ":"))
+        with open(self._path, "ab", 4096) as file:
+            file.write(line.encode())
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+
+    def _records(self) -> Iterator[dict[str, Any]]:
+        with suppress(FileNotFoundError), open(self._path, "rb") as file:
+            for line in file:
+                if (record := parse_record(line)) is not None:
+                    yield record
+
+
+def parse_record(line: bytes) -> dict[str, Any] | None:
+    """None for a line that was never wholly written."""
+    try:
+        record = json.loads(line)
+    except ValueError:
+        return None
+    if not isinstance(record, dict) or record.get("format") != FORMAT:
+        raise DropstoneError("This session's checkpoints were written by a newer Dropstone. Upgrade to use them.")
+    return record
+
+
+def decode_entry(fields: list[Any] | None) -> Entry | None:
+    return Entry(*fields) if fields else None
+
+
+def decode_change(fields: list[Any]) -> Change:
+    return Change(fields[0], decode_entry(fields[1]), decode_entry(fields[2]))

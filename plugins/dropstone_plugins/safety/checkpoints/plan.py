@@ -1,0 +1,123 @@
+"""Work out what a restore would write, given what the user has done since. Nothing in the project changes here."""
+
+import os
+from collections.abc import Mapping, Sequence
+
+from dropstone_plugins.safety.checkpoints.entries import NEW_FOLDER, Change, Entry, is_file, is_folder, kind, same
+from dropstone_plugins.safety.checkpoints.merge import merge
+from dropstone_plugins.safety.checkpoints.objects import MissingObject, Objects
+
+SCRATCH = ".dropstone-restoring"  # The one name under which a restore writes a file before moving it into place.
+
+
+class Conflict(Exception):
+    """A path cannot be restored without losing something."""
+
+
+class Plan:
+    """`changes` lead from what is on disk to the goal. With any `conflicts`, none of them may be made.
+
+    `torn` says that a restore of these paths was cut short, and may have left one of them halfway.
+    """
+
+    def __init__(self, steps: Mapping[str, Sequence[Change]], objects: Objects, torn: bool) -> None:
+        self.conflicts: dict[str, str] = {}
+        self.merged: set[str] = set()
+        self.kept: list[str] = []  # folders that would go, but hold other files
+        self._objects, self._torn = objects, torn
+        self._paths: dict[str, Change] = {}
+        self._real: dict[str, bool] = {"/": True}
+        for path in sorted(steps):
+            try:
+                self._paths[path] = self._aim(path, steps[path])
+            except (Conflict, MissingObject) as error:
+                self.conflicts[path] = str(error)
+        for path in sorted(self._paths, reverse=True):  # What a folder holds comes before it.
+            self._spare_contents(self._paths[path])
+        for change in self.changes:
+            self._provide_folder(change)
+
+    @property
+    def changes(self) -> list[Change]:
+        return [it for _, it in sorted(self._paths.items()) if not same(it.before, it.after)]
+
+    def _aim(self, path: str, steps: Sequence[Change]) -> Change:
+        now = goal = self._current(path)
+        if now and not now.covered:
+            raise Conflict(f"it is now {now.lacking}, so no copy of it can be kept")
+        for step in steps:
+            goal = step.after if self._torn and self._halfway(goal, step) else self._advance(goal, step)
+        if goal and goal.digest and not same(now, goal):
+            self._objects.get(goal.digest)  # Better to find it missing now than halfway.
+        return Change(path, now, goal)
+
+    def _current(self, path: str) -> Entry | None:
+        return self._objects.observe(path) if self._is_real_folder(os.path.dirname(path)) else None
+
+    def _is_real_folder(self, path: str) -> bool:
+        """What is reached through a link is some other file."""
+        if path not in self._real:
+            inside = self._is_real_folder(os.path.dirname(path))
+            self._real[path] = inside and os.path.isdir(path) and not os.path.islink(path)
+        return self._real[path]
+
+    def _halfway(self, now: Entry | None, step: Change) -> bool:
+        """Removed to make way for another kind of thing, or partly rewritten in place."""
+        if not (step.before and step.after):
+            return False
+        if now is None:
+            return kind(step.before) != kind(step.after)
+        if not (is_file(now) and is_file(step.after) and now.inode == step.after.inode == step.before.inode):
+            return False
+        content = self._objects.get(now.digest)
+        return any(it.digest and self._objects.get(it.digest).startswith(content) for it in (step.before, step.after))
+
+    def _advance(self, now: Entry | None, step: Change) -> Entry | None:
+        base, goal = step.before, step.after
+        if same(now, base) or same(now, goal):
+            return goal
+        if is_folder(now) and (is_folder(base) or is_folder(goal)):
+            return now if is_folder(goal) else goal
+        if now is None and is_folder(base) and is_folder(goal):
+            return None
+        if not (now and base and goal and is_file(now) and is_file(base) and is_file(goal)):
+            raise Conflict("deleted since" if now is None else "created since" if base is None else "changed since")
+        self.merged.add(step.path)
+        return self._merge(base, now, goal)._replace(mode=goal.mode if now.mode == base.mode else now.mode)
+
+    def _merge(self, base: Entry, now: Entry, goal: Entry) -> Entry:
+        if now.digest in (base.digest, goal.digest):
+            return goal
+        if goal.digest == base.digest:
+            return now
+        content = merge(*(self._objects.get(it.digest) for it in (base, now, goal)))
+        if content is None:
+            raise Conflict("changed since, in the same place")
+        inode = now.inode if goal.inode == base.inode else goal.inode
+        return goal._replace(inode=inode, size=len(content), digest=self._objects.put(content))
+
+    def _spare_contents(self, change: Change) -> None:
+        path, now, goal = change
+        if not is_folder(now) or is_folder(goal):
+            return
+        inside = (self._paths.get(f"{path}/{name}") for name in os.listdir(path) if name != SCRATCH)
+        if all(it and it.after is None for it in inside):
+            return
+        self._paths[path] = Change(path, now, now)
+        if goal:
+            self.conflicts[path] = "a folder with other files is in the way"
+        else:
+            self.kept.append(path)
+
+    def _provide_folder(self, change: Change) -> None:
+        if change.after is None:
+            return
+        parent = os.path.dirname(change.path)
+        if parent not in self._paths:
+            self._paths[parent] = Change(parent, now := self._current(parent), now)
+        if self._paths[parent].after is None:
+            now = self._paths[parent].before
+            self._paths[parent] = Change(parent, now, now if is_folder(now) else NEW_FOLDER)
+            self._provide_folder(self._paths[parent])
+        elif not is_folder(self._paths[parent].after):
+            self.conflicts.setdefault(parent, "no longer a folder")

@@ -1,0 +1,213 @@
+"""One look at the disk, which brings the tree up to date."""
+
+import os
+from collections.abc import Callable, Collection, Container
+from functools import cache
+from stat import S_IFMT, S_ISDIR
+
+from dropstone import Process
+from dropstone_plugins.safety.checkpoints import entries
+from dropstone_plugins.safety.checkpoints.entries import Change, Entry, is_folder, is_racy, kind, lstat, same, stamp
+from dropstone_plugins.safety.checkpoints.objects import BLOCK, LARGEST_EDITED, MIB, Objects
+from dropstone_plugins.safety.checkpoints.scopes import RULE_NAMES, Scope, Scopes
+from dropstone_plugins.safety.checkpoints.tree import Folder, Tree
+from dropstone_plugins.safety.checkpoints.watches import Watches
+
+LARGEST_SCANNED = 20 * MIB
+COPIED_AT_ONCE = 512 * MIB
+COPIED_BEFORE_BORROWING = 8 * MIB  # A small repository is copied, so it survives even the loss of `.git`.
+MOST_FOLDERS = 100_000
+MOST_UPDATES = 5_000
+
+Tracked = Callable[[], dict[str, str]]
+
+
+class Workspace:
+    """A project as the scans see it. `own` is Dropstone's data folder, which may lie inside."""
+
+    def __init__(self, root: str, own: str, objects: Objects, git: Process) -> None:
+        self.root, self.own, self.objects = root, own, objects
+        self.tree, self.scopes, self.watches = Tree(), Scopes(git), Watches(root)
+
+
+class Scan:
+    """With `blame`, it collects `changes`, and a path stays covered or ignored whatever has become of the rules.
+
+    Without, it takes things as they are and applies the present rules. `check` raises to stop it.
+    """
+
+    def __init__(self, space: Workspace, blame: bool, check: Callable[[], None]) -> None:
+        self.changes: list[Change] = []
+        self.updates: list[tuple[str, Entry | None]] | None = []  # None when there are too many to list
+        self.rules_changed = self.short_of_room = False
+        self._space, self._tree, self._blame, self._check = space, space.tree, blame, check
+        self._copied = 0
+        self._linked = self._borrowing = False
+
+    def everything(self, stamps: bool = True) -> None:
+        """Without `stamps`, only the folders whose rules or tracked files have changed are looked at."""
+        self._borrowing = not self._blame
+        self._walk(self._space.root, stamps)
+        if not self._blame:
+            self._tree.versions = self._space.scopes.versions()
+            for unreached in self._tree.folders.keys() - self._space.scopes.keys():
+                del self._tree.folders[unreached]
+
+    def paths(self, touched: Collection[str]) -> None:
+        ruled = {folder for folder, _, name in (it.rpartition("/") for it in touched) if name in RULE_NAMES}
+        walked: set[str] = set()
+        for path in sorted({*touched, *ruled}):  # Parents come first.
+            parent = path.rpartition("/")[0]
+            if path == self._space.root or (parent not in walked and self._touch(path)):
+                walked |= self._walk(path)
+        if self._linked:  # A file's other names change with it, and no event says so.
+            self._walk(self._space.root)
+
+    def _touch(self, path: str) -> bool:
+        """Look at one path. True if it is a folder to go into."""
+        parent, _, name = path.rpartition("/")
+        if parent not in self._tree.folders or (scope := self._space.scopes.get(parent)) is None:
+            return False
+        self._update(self._tree.folders[parent], scope, name, scope.tracked, touched=True)
+        return path in self._tree.folders
+
+    def _walk(self, top: str, stamps: bool = True) -> set[str]:
+        walked, waiting = set(), [top]
+        while waiting:
+            self._check()
+            walked.add(path := waiting.pop())
+            waiting += [f"{path}/{name}" for name in self._visit(path, stamps).subfolders()]
+        return walked
+
+    def _visit(self, path: str, stamps: bool) -> Folder:
+        space = self._space
+        folder = self._tree.folders.get(path) or self._tree.folders.setdefault(path, Folder())
+        names = folder.names()
+        stamps = stamps or path not in space.scopes
+        if stamps:
+            space.watches.add(path)
+        untouched = not stamps or folder.untouched(path, names)
+        listed, present = (folder.listed, names) if untouched else _listing(path, names)
+        scope = space.scopes.enter(path, present)
+        index = self._index_checksum(scope, folder)
+        judged = (folder.rules, folder.index) == (scope.key, index)
+        if not untouched or not (judged or self._blame):
+            folder.listed = None
+            self._update_all(folder, scope, present, rejudge=not (judged or self._blame))
+            folder.listed = listed
+        if not judged:
+            folder.rules, folder.index = (0, 0) if self._blame else (scope.key, index)
+            self.rules_changed |= self._blame
+            self.updates = self.updates if self._blame else None
+        return folder
+
+    def _index_checksum(self, scope: Scope, folder: Folder) -> int:
+        repository = scope.repository
+        if repository is None:
+            return 0
+        if self._blame or (folder.rules and self._tree.versions.get(repository.folder) == repository.version):
+            return folder.index
+        return repository.checksum(scope.folder)
+
+    def _update_all(self, folder: Folder, scope: Scope, present: list[str], rejudge: bool) -> None:
+        tracked = cache(scope.tracked)
+        for name in sorted({*present, *folder.entries}):
+            self._check()
+            self._update(folder, scope, name, tracked, rejudge)
+
+    def _update(
+        self, folder: Folder, scope: Scope, name: str, tracked: Tracked, rejudge: bool = False, touched: bool = False
+    ) -> None:
+        path, old = f"{scope.folder}/{name}", folder.entries.get(name)
+        try:
+            status = lstat(path)
+        except OSError:  # Nothing can be said of it, least of all that it is gone.
+            self._record(folder, path, old, Entry(0, lacking=entries.UNREADABLE))
+            return
+        if status is None:
+            self._record(folder, path, old, None)
+            return
+        self._linked |= touched and status.st_nlink > 1 and not S_ISDIR(status.st_mode)
+        if old and not rejudge and kind(old) == S_IFMT(status.st_mode):
+            ignored = old.lacking == entries.IGNORED
+        else:
+            by_rule = name != ".git" and scope.ignores(path, S_ISDIR(status.st_mode)) and name not in tracked()
+            ignored = by_rule or name == ".git" or path == self._space.own
+        if ignored:
+            self._record(folder, path, old, Entry(*stamp(status), lacking=entries.IGNORED))
+        elif not old or not _still_good(old, status, touched) or (rejudge and _unbacked(old, tracked().get(name))):
+            self._record(folder, path, old, self._save(path, status, old, self._in_git(scope, name, tracked)))
+
+    def _in_git(self, scope: Scope, name: str, tracked: Tracked) -> Container[str]:
+        """Only the project's own repository lends: one inside it is deleted along with its files."""
+        repository = scope.repository
+        lends = self._borrowing and repository and repository.folder == self._space.root
+        if repository and lends and (repository.large or self._copied > COPIED_BEFORE_BORROWING):
+            return (tracked().get(name, ""),)
+        return ()
+
+    def _save(self, path: str, status: os.stat_result, old: Entry | None, in_git: Container[str]) -> Entry:
+        if S_ISDIR(status.st_mode):
+            return Entry(*stamp(status), lacking=self._barrier(path))
+        limit = LARGEST_EDITED if self._blame and old and old.digest and old.size < LARGEST_SCANNED else LARGEST_SCANNED
+        # As room runs out it goes to ever smaller files, which are the likeliest to be someone's work.
+        room = (COPIED_AT_ONCE - self._copied) // 4
+        if room < max(status.st_size, BLOCK) and status.st_size <= limit and not in_git:
+            self.short_of_room = True
+            return Entry(*stamp(status), lacking=entries.NO_ROOM)
+        entry = self._space.objects.save(path, status, limit, in_git)
+        if not entry.lacking:
+            self._copied += max(entry.size, BLOCK)
+        return entry
+
+    def _barrier(self, folder: str) -> str:
+        if folder not in self._tree.folders and len(self._tree.folders) >= MOST_FOLDERS:
+            self.short_of_room = True
+            return entries.NO_ROOM
+        return "" if os.access(folder, os.R_OK | os.X_OK) else entries.UNREADABLE
+
+    def _record(self, folder: Folder, path: str, old: Entry | None, new: Entry | None) -> None:
+        if old == new:
+            return
+        if new and is_folder(new) and new.covered:
+            self._tree.folders.setdefault(path, Folder())
+        else:
+            self._forget(path, gone=new is None or kind(new) not in (0, kind(old)))
+        if self._blame and not same(old, new):
+            self.changes.append(Change(path, old, new))
+        if new:
+            folder.entries[path.rpartition("/")[2]] = new
+        else:
+            del folder.entries[path.rpartition("/")[2]]
+        if self.updates is not None:
+            self.updates.append((path, new))
+            self.updates = self.updates if len(self.updates) < MOST_UPDATES else None
+
+    def _forget(self, top: str, gone: bool) -> None:
+        """Drop what was known under a path that is `gone` as a folder, or else is merely out of sight."""
+        waiting = [top]
+        while waiting:
+            if folder := self._tree.folders.pop(path := waiting.pop(), None):
+                self._space.scopes.leave(path)
+                self.updates = None
+                waiting += [f"{path}/{name}" for name in folder.subfolders()]
+                if gone and self._blame:
+                    self.changes += [Change(f"{path}/{name}", it, None) for name, it in folder.entries.items()]
+
+
+def _listing(path: str, known: list[str]) -> tuple[object, list[str]]:
+    """A folder's stamp, if a later change would show in it, and its names."""
+    try:
+        status = os.lstat(path)
+        return None if is_racy(status) else stamp(status), os.listdir(path)
+    except OSError:
+        return None, known
+
+
+def _still_good(old: Entry, status: os.stat_result, touched: bool) -> bool:
+    return old.describes(status) and old.lacking != entries.IGNORED and not (touched and old.digest)
+
+
+def _unbacked(old: Entry, digest_in_index: str | None) -> bool:
+    """Git is free to drop a blob that its index no longer lists."""
+    return old.lacking == entries.IN_GIT and old.digest != digest_in_index

@@ -1,0 +1,82 @@
+"""Move one cycle back or forward: all of it, or with a conflict none of it."""
+
+import os
+from typing import NamedTuple
+
+from dropstone import DropstoneError
+from dropstone_plugins.safety.checkpoints.entries import Change
+from dropstone_plugins.safety.checkpoints.journal import Cycle, Cycles, Journal
+from dropstone_plugins.safety.checkpoints.objects import Objects
+from dropstone_plugins.safety.checkpoints.plan import Plan
+from dropstone_plugins.safety.checkpoints.restore import clear_scratch, restore
+
+OPPOSITE = {"undo": "redo", "redo": "undo"}
+
+
+class Outcome(NamedTuple):
+    """`cycle` and `plan` are None if there was nothing to do. `passed` are the cycles skipped on the way."""
+
+    cycle: Cycle | None
+    plan: Plan | None
+    passed: list[Cycle]
+
+
+def travel(direction: str, journal: Journal, objects: Objects) -> Outcome:
+    """Undo or redo. After one that was cut short, the same direction finishes it and the other takes it back."""
+    with objects.in_use():
+        cycles = journal.read()
+        resumed = cycles.unfinished[1] if cycles.unfinished and cycles.unfinished[0] == direction else None
+        cycle, passed = (resumed, []) if resumed else _next(direction, cycles)
+        if cycle is None:
+            return Outcome(None, None, passed)
+        clear_scratch(cycle.steps)
+        plan = Plan(_steps(direction, cycle), objects, torn=cycles.unfinished is not None)
+        if not plan.conflicts:
+            changes = plan.changes
+            _keep_safe(changes, cycle, objects)
+            if not resumed:
+                journal.append(direction, durable=True, cycle=cycle.name, changes=_with_done(changes, plan, cycles))
+            _restore(direction, changes, objects)
+            journal.append("finished")
+        return Outcome(cycle, plan, passed)
+
+
+def _next(direction: str, cycles: Cycles) -> tuple[Cycle | None, list[Cycle]]:
+    stack = (cycles.done if direction == "undo" else cycles.undone)[::-1]
+    skipped = next((number for number, it in enumerate(stack) if it.matters), len(stack))
+    return stack[skipped] if skipped < len(stack) else None, stack[:skipped]
+
+
+def _steps(direction: str, cycle: Cycle) -> dict[str, list[Change]]:
+    if direction == "redo":
+        return cycle.steps
+    return {path: [it.inverse() for it in reversed(steps)] for path, steps in cycle.steps.items()}
+
+
+def _with_done(changes: list[Change], plan: Plan, cycles: Cycles) -> list[Change]:
+    """To take back half a restore is to end where the whole of it began: its other half must stay on record."""
+    if not cycles.unfinished:
+        return changes
+    direction, cycle = cycles.unfinished
+    whole = {path: steps[0] for path, steps in _steps(OPPOSITE[direction], cycle).items()}
+    return list((whole | {it.path: it for it in changes if it.path in plan.merged or it.path not in whole}).values())
+
+
+def _keep_safe(changes: list[Change], cycle: Cycle, objects: Objects) -> None:
+    """The user's own bytes must be on the disk before the file that holds them is replaced."""
+    for digest in {it.before.digest for it in changes if it.before and it.before.digest} - cycle.digests():
+        objects.make_durable(digest)
+
+
+def _restore(direction: str, changes: list[Change], objects: Objects) -> None:
+    try:
+        restore(changes, objects)
+    except (OSError, DropstoneError) as error:
+        cause = _cause(error) if isinstance(error, OSError) else error
+        remedy = f"Nothing is lost: {direction} again to finish, or {OPPOSITE[direction]} to go back."
+        raise DropstoneError(f"The {direction} stopped partway: {cause}. {remedy}") from error
+
+
+def _cause(error: OSError) -> str:
+    where = error.filename2 or error.filename
+    return f"{error.strerror} ({os.fsdecode(where)})" if isinstance(where, str | bytes) else str(error.strerror)
