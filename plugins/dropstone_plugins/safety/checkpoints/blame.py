@@ -13,7 +13,7 @@ def without_arrivals(changes: list[Change], started: float) -> Iterator[Change]:
     """What only moved or came into sight was not created: removing it would remove the one copy."""
     left = [it.before for it in changes if it.before]
     returning = {it.digest for it in left if it.covered}
-    unsaved = {_identity(it): it for it in left if is_file(it) and not it.covered}
+    uncopied = {_identity(it): it for it in left if is_file(it) and not it.covered}
     unveiled: set[str] = set()
     for path, before, after in sorted(changes, key=lambda it: it.path):
         if path.rpartition("/")[0] in unveiled:
@@ -22,7 +22,7 @@ def without_arrivals(changes: list[Change], started: float) -> Iterator[Change]:
         if before and not before.covered and (is_folder(before) or not before.mode):
             unveiled.add(path)
         arrived = after and after.digest and after.digest not in returning
-        if after and arrived and not before and (_identity(after) in unsaved or _predates(after, started)):
+        if after and arrived and not before and (_identity(after) in uncopied or _predates(after, started)):
             yield Change(path, None, after._replace(lacking=entries.MOVED_IN))
         else:
             yield Change(path, before, after)

@@ -58,6 +58,10 @@ class Change(NamedTuple):
 NEW_FOLDER = Entry(S_IFDIR | 0o755)
 
 
+def unsaved(status: os.stat_result, lacking: str = "") -> Entry:
+    return Entry._make((*stamp(status), "", lacking))
+
+
 def same(one: Entry | None, other: Entry | None) -> bool:
     if one is None or other is None:
         return one is other

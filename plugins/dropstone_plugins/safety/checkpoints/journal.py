@@ -95,9 +95,9 @@ class Cycles:
         while source:
             if (cycle := source.pop()).name == name and cycle.matters:
                 cycle.steps = {it.path: [it.inverse() if direction == "undo" else it] for it in changes}
-                cycle.time, self.unfinished = when, (direction, cycle)
-                target += [cycle] if changes else []
-                self.unfinished = self.unfinished if changes else None
+                cycle.time, self.unfinished = when, (direction, cycle) if changes else None
+                if changes:
+                    target.append(cycle)
                 return
 
 

@@ -17,7 +17,7 @@ from dropstone_plugins.safety.checkpoints.entries import (
     Entry,
     is_racy,
     lstat,
-    stamp,
+    unsaved,
 )
 
 FORMAT = "1"
@@ -107,7 +107,7 @@ class Objects:
 
     def save(self, path: str, status: os.stat_result, limit: int, in_git: Container[str] = ()) -> Entry:
         """An entry for a path whose status was just taken. Content that git holds is not copied."""
-        entry = Entry(*stamp(status))
+        entry = unsaved(status)
         if S_ISDIR(entry.mode):
             return entry
         if not (S_ISREG(entry.mode) or S_ISLNK(entry.mode)):

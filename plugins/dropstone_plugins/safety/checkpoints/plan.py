@@ -2,12 +2,11 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from itertools import zip_longest
 
-from dropstone_plugins.safety.checkpoints.entries import NEW_FOLDER, Change, Entry, is_file, is_folder, kind, same
+from dropstone_plugins.safety.checkpoints.entries import NEW_FOLDER, Change, Entry, is_file, is_folder, same
 from dropstone_plugins.safety.checkpoints.merge import merge
 from dropstone_plugins.safety.checkpoints.objects import MissingObject, Objects
-
-SCRATCH = ".dropstone-restoring"  # The one name under which a restore writes a file before moving it into place.
 
 
 class Conflict(Exception):
@@ -62,15 +61,15 @@ class Plan:
         return self._real[path]
 
     def _halfway(self, now: Entry | None, step: Change) -> bool:
-        """Removed to make way for another kind of thing, or partly rewritten in place."""
+        """Removed to make way for what comes, or partly rewritten in place."""
         if not (step.before and step.after):
             return False
         if now is None:
-            return kind(step.before) != kind(step.after)
-        if not (is_file(now) and is_file(step.after) and now.inode == step.after.inode == step.before.inode):
+            return not (is_folder(step.before) and is_folder(step.after))
+        versions = (now, step.before, step.after)
+        if not all(is_file(it) and it.inode == now.inode for it in versions) or os.lstat(step.path).st_nlink == 1:
             return False
-        content = self._objects.get(now.digest)
-        return any(it.digest and self._objects.get(it.digest).startswith(content) for it in (step.before, step.after))
+        return all(byte in sides for byte, *sides in zip_longest(*(self._objects.get(it.digest) for it in versions)))
 
     def _advance(self, now: Entry | None, step: Change) -> Entry | None:
         base, goal = step.before, step.after
@@ -100,7 +99,7 @@ class Plan:
         path, now, goal = change
         if not is_folder(now) or is_folder(goal):
             return
-        inside = (self._paths.get(f"{path}/{name}") for name in os.listdir(path) if name != SCRATCH)
+        inside = (self._paths.get(f"{path}/{name}") for name in os.listdir(path))
         if all(it and it.after is None for it in inside):
             return
         self._paths[path] = Change(path, now, now)

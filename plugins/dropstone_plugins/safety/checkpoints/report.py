@@ -33,7 +33,8 @@ class Report:
         return _listed([f"{self.name(path)}: {reason}" for path, reason in sorted(reasons.items())])
 
     def uncovered(self, cycles: Iterable[Cycle]) -> list[str]:
-        reasons, ran_commands = {}, False
+        reasons: dict[str, str] = {}
+        ran_commands = False
         for cycle in cycles:
             reasons |= cycle.uncovered
             ran_commands |= cycle.ran_commands

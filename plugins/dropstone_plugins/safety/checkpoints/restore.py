@@ -3,35 +3,39 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from stat import S_IMODE, S_IRWXU, S_ISLNK
+from pathlib import Path
+from stat import S_IFLNK, S_IMODE, S_IRWXU, S_ISLNK
 
 from dropstone import DropstoneError
-from dropstone_plugins.safety.checkpoints.entries import Change, Entry, is_file, is_folder, lstat, same
+from dropstone_plugins.common.files import replace_file
+from dropstone_plugins.safety.checkpoints.entries import Change, Entry, is_folder, kind, lstat, same
 from dropstone_plugins.safety.checkpoints.objects import Objects
-from dropstone_plugins.safety.checkpoints.plan import SCRATCH
+
+DRAFTS = ".dropstone-????????????.tmp"  # as `replace_file` names them
+MOST_SYNCED = 100  # Waiting for the disk after each of thousands of files would take minutes.
 
 
 def restore(changes: Sequence[Change], objects: Objects) -> None:
     """`changes` are sorted by path, so a folder comes before what it holds."""
     with _writable({os.path.dirname(it.path) for it in changes}):
         for change in reversed(changes):
-            if change.before and (change.after is None or is_folder(change.before) != is_folder(change.after)):
+            if change.before and not _keeps_its_place(change):
                 _remove(change, objects)
         for change in changes:
             if is_folder(change.after):
                 _make_folder(change)
             elif change.after:
-                _write(change, change.after, objects)
+                _write(change, change.after, objects, sync=len(changes) <= MOST_SYNCED)
     for path, _, goal in reversed(changes):
         if goal and is_folder(goal):
             os.chmod(path, S_IMODE(goal.mode))
 
 
-def clear_scratch(paths: Iterable[str]) -> None:
-    """Remove what a restore of these paths was writing when it was cut short."""
+def clear_drafts(paths: Iterable[str]) -> None:
+    """Remove what a restore of these paths was about to move into place when it was cut short."""
     for folder in {os.path.dirname(path) for path in paths}:
-        with suppress(OSError):
-            os.unlink(f"{folder}/{SCRATCH}")
+        for draft in Path(folder).glob(DRAFTS):
+            draft.unlink()
 
 
 @contextmanager
@@ -71,43 +75,24 @@ def _make_folder(change: Change) -> None:
         os.mkdir(change.path, S_IMODE(change.after.mode) | S_IRWXU)
 
 
-def _write(change: Change, goal: Entry, objects: Objects) -> None:
-    path, now, content = change.path, None if is_folder(change.before) else change.before, objects.get(goal.digest)
-    status = lstat(path) if is_file(now) and is_file(goal) else None
-    if now and status and status.st_nlink > 1 and (status.st_ino == goal.inode or now.digest == goal.digest):
-        _write_through_links(change, goal, objects)
-        return
-    scratch = f"{os.path.dirname(path)}/{SCRATCH}"
-    try:
-        if S_ISLNK(goal.mode):
-            os.symlink(content, scratch)
-        else:
-            _create(scratch, content, goal.mode, status)
-        _check(path, now, objects)
-        os.replace(scratch, path)
-    except Exception:
-        clear_scratch([path])
-        raise
+def _write(change: Change, goal: Entry, objects: Objects, sync: bool) -> None:
+    path, now = Path(change.path), change.before if _keeps_its_place(change) else None
+    if now and (links := path.lstat()).st_nlink > 1:
+        if same(objects.observe(change.path), goal):  # Restored already, under another of its names.
+            return
+        if links.st_ino != goal.inode:  # It was not changed in place, so its other names must stay as they are.
+            _remove(change, objects)
+            now = None
+    content = objects.get(goal.digest)
+    _check(change.path, now, objects)
+    if S_ISLNK(goal.mode):
+        os.symlink(content, path)
+    elif now and now.digest == goal.digest:
+        path.chmod(S_IMODE(goal.mode))
+    else:
+        replace_file(path, content, S_IMODE(goal.mode), sync)
 
 
-def _create(path: str, content: bytes, mode: int, replaced: os.stat_result | None) -> None:
-    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
-        file.write(content)
-        file.flush()
-        if replaced:
-            with suppress(PermissionError):
-                os.fchown(file.fileno(), replaced.st_uid, replaced.st_gid)
-        os.fchmod(file.fileno(), S_IMODE(mode))
-
-
-def _write_through_links(change: Change, goal: Entry, objects: Objects) -> None:
-    """It was changed in place, under all its names, and so it is restored."""
-    if same(now := objects.observe(change.path), goal):  # Done already, under another name.
-        return
-    _check(change.path, change.before, objects)
-    if now and now.digest != goal.digest:
-        content = objects.get(goal.digest)
-        os.chmod(change.path, S_IMODE(now.mode) | 0o200)
-        with open(change.path, "wb") as file:
-            file.write(content)
-    os.chmod(change.path, S_IMODE(goal.mode))
+def _keeps_its_place(change: Change) -> bool:
+    """A file that stays a file, or a folder a folder. Anything else is removed to make way."""
+    return kind(change.before) == kind(change.after) != S_IFLNK

@@ -7,7 +7,17 @@ from stat import S_IFMT, S_ISDIR
 
 from dropstone import Process
 from dropstone_plugins.safety.checkpoints import entries
-from dropstone_plugins.safety.checkpoints.entries import Change, Entry, is_folder, is_racy, kind, lstat, same, stamp
+from dropstone_plugins.safety.checkpoints.entries import (
+    Change,
+    Entry,
+    is_folder,
+    is_racy,
+    kind,
+    lstat,
+    same,
+    stamp,
+    unsaved,
+)
 from dropstone_plugins.safety.checkpoints.objects import BLOCK, LARGEST_EDITED, MIB, Objects
 from dropstone_plugins.safety.checkpoints.scopes import RULE_NAMES, Scope, Scopes
 from dropstone_plugins.safety.checkpoints.tree import Folder, Tree
@@ -134,7 +144,7 @@ class Scan:
             by_rule = name != ".git" and scope.ignores(path, S_ISDIR(status.st_mode)) and name not in tracked()
             ignored = by_rule or name == ".git" or path == self._space.own
         if ignored:
-            self._record(folder, path, old, Entry(*stamp(status), lacking=entries.IGNORED))
+            self._record(folder, path, old, unsaved(status, entries.IGNORED))
         elif not old or not _still_good(old, status, touched) or (rejudge and _unbacked(old, tracked().get(name))):
             self._record(folder, path, old, self._save(path, status, old, self._in_git(scope, name, tracked)))
 
@@ -148,13 +158,13 @@ class Scan:
 
     def _save(self, path: str, status: os.stat_result, old: Entry | None, in_git: Container[str]) -> Entry:
         if S_ISDIR(status.st_mode):
-            return Entry(*stamp(status), lacking=self._barrier(path))
+            return unsaved(status, self._barrier(path))
         limit = LARGEST_EDITED if self._blame and old and old.digest and old.size < LARGEST_SCANNED else LARGEST_SCANNED
         # As room runs out it goes to ever smaller files, which are the likeliest to be someone's work.
         room = (COPIED_AT_ONCE - self._copied) // 4
         if room < max(status.st_size, BLOCK) and status.st_size <= limit and not in_git:
             self.short_of_room = True
-            return Entry(*stamp(status), lacking=entries.NO_ROOM)
+            return unsaved(status, entries.NO_ROOM)
         entry = self._space.objects.save(path, status, limit, in_git)
         if not entry.lacking:
             self._copied += max(entry.size, BLOCK)

@@ -8,7 +8,7 @@ from dropstone_plugins.safety.checkpoints.entries import Change
 from dropstone_plugins.safety.checkpoints.journal import Cycle, Cycles, Journal
 from dropstone_plugins.safety.checkpoints.objects import Objects
 from dropstone_plugins.safety.checkpoints.plan import Plan
-from dropstone_plugins.safety.checkpoints.restore import clear_scratch, restore
+from dropstone_plugins.safety.checkpoints.restore import clear_drafts, restore
 
 OPPOSITE = {"undo": "redo", "redo": "undo"}
 
@@ -29,7 +29,8 @@ def travel(direction: str, journal: Journal, objects: Objects) -> Outcome:
         cycle, passed = (resumed, []) if resumed else _next(direction, cycles)
         if cycle is None:
             return Outcome(None, None, passed)
-        clear_scratch(cycle.steps)
+        if cycles.unfinished:
+            clear_drafts(cycles.unfinished[1].steps)
         plan = Plan(_steps(direction, cycle), objects, torn=cycles.unfinished is not None)
         if not plan.conflicts:
             changes = plan.changes
