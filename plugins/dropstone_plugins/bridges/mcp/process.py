@@ -1,0 +1,97 @@
+"""A local server's process. The SDK's own launcher would start it only after the SDK's slow import, leave its
+children running when it exits by itself, and keep no account of why it did.
+"""
+
+import os
+import signal
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+import anyio
+import anyio.abc
+
+from dropstone import Process, ToolError
+
+MESSAGE_BYTES = 64 * 1024 * 1024
+LAST_WORDS_BYTES = 600
+EXIT_SECONDS = 0.5  # after the end of its input, and again after SIGTERM
+NOISE_PAUSE_SECONDS = 0.005  # A server that floods a pipe waits, instead of keeping Dropstone busy.
+
+
+class ServerProcess:
+    """Takes and gives lines. Of its standard error only the end is kept, to explain a failure."""
+
+    def __init__(self, child: anyio.abc.Process) -> None:
+        assert child.stdin and child.stdout and child.stderr
+        self._child, self._input, self._output, self._errors = child, child.stdin, child.stdout, child.stderr
+        self._unfinished, self._last_words = bytearray(), b""
+        self._silent = anyio.Event()
+
+    async def send(self, line: bytes) -> None:
+        with suppress(anyio.BrokenResourceError, anyio.ClosedResourceError, OSError):  # `receive` will say why.
+            await self._input.send(line + b"\n")
+
+    async def receive(self) -> list[bytes]:
+        """The next whole lines. Raises `ToolError` once the server has gone."""
+        async for chunk in self._output:
+            finished, newline, rest = chunk.rpartition(b"\n")
+            if newline:
+                lines, self._unfinished = bytes(self._unfinished + finished).split(b"\n"), bytearray(rest)
+                return lines
+            self._unfinished += chunk
+            if len(self._unfinished) > MESSAGE_BYTES:
+                raise ToolError("It sent a message of more than 64 MiB.")
+        with anyio.move_on_after(EXIT_SECONDS):
+            await self._silent.wait()
+            await self._child.wait()
+        code = self._child.returncode
+        ending = "It closed its output." if code is None else f"It exited with status {code}."
+        raise ToolError(ending + self.last_words())
+
+    def last_words(self) -> str:
+        text = self._last_words.decode(errors="replace").strip()
+        return f" Its last messages were:\n{text}" if text else ""
+
+    async def keep_last_words(self) -> None:
+        async for chunk in self._errors:
+            self._last_words = (self._last_words + chunk)[-LAST_WORDS_BYTES:]
+            await anyio.sleep(NOISE_PAUSE_SECONDS)
+        self._silent.set()
+
+    async def end_orphans(self) -> None:
+        """Children that outlive the server would hold its pipes open, and so hide its death."""
+        await self._child.wait()
+        self._signal(signal.SIGKILL)
+
+    async def stop(self) -> None:
+        for number in (signal.SIGTERM, signal.SIGKILL):
+            with anyio.move_on_after(EXIT_SECONDS, shield=True):
+                with suppress(anyio.BrokenResourceError, OSError):
+                    await self._input.aclose()
+                await self._child.wait()
+            self._signal(number)
+        with anyio.move_on_after(EXIT_SECONDS, shield=True), suppress(anyio.BrokenResourceError, OSError):
+            await self._child.aclose()
+
+    def _signal(self, number: int) -> None:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._child.pid, number)
+
+
+@asynccontextmanager
+async def launch(process: Process) -> AsyncIterator[ServerProcess]:
+    """A server that does not outlive the block, nor do its children."""
+    try:
+        with anyio.CancelScope(shield=True):
+            child = await anyio.open_process(process.argv, cwd=process.cwd, env=process.env, start_new_session=True)
+    except OSError as error:
+        raise ToolError(f'Cannot start it: {error.strerror}: {error.filename}. Check "command" and "cwd".') from error
+    server = ServerProcess(child)
+    try:
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(server.keep_last_words)
+            tasks.start_soon(server.end_orphans)
+            yield server
+            tasks.cancel_scope.cancel()
+    finally:
+        await server.stop()

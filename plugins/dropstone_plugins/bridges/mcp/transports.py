@@ -1,0 +1,91 @@
+"""The two ways to reach a server, as transports for the SDK."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+
+import anyio
+import httpx2
+from anyio.abc import ObjectReceiveStream, ObjectSendStream
+from mcp.client.streamable_http import streamable_http_client
+from mcp.shared.message import SessionMessage
+from mcp.types import jsonrpc_message_adapter
+
+from dropstone_plugins.bridges.mcp.process import MESSAGE_BYTES, NOISE_PAUSE_SECONDS, ServerProcess
+from dropstone_plugins.bridges.mcp.settings import ServerSettings
+
+
+class Stdio:
+    """One message a line. Other lines are skipped, and the first is passed to `on_noise`."""
+
+    def __init__(self, process: ServerProcess, on_noise: Callable[[str], Awaitable[None]]) -> None:
+        self._process, self._on_noise, self._noisy = process, on_noise, False
+
+    def detail(self) -> str:
+        """What the server last logged, which often says what it is waiting for."""
+        return self._process.last_words()
+
+    @asynccontextmanager
+    async def open(self) -> AsyncIterator[Any]:
+        deliver, incoming = anyio.create_memory_object_stream[SessionMessage]()
+        outgoing, to_send = anyio.create_memory_object_stream[SessionMessage]()
+        async with deliver, incoming, outgoing, to_send, anyio.create_task_group() as tasks:
+            tasks.start_soon(self._read, deliver)
+            tasks.start_soon(self._write, to_send)
+            yield incoming, outgoing
+            tasks.cancel_scope.cancel()
+
+    async def _read(self, deliver: ObjectSendStream[SessionMessage]) -> None:
+        with suppress(anyio.BrokenResourceError):  # The client has closed.
+            while True:
+                lines = await self._process.receive()
+                messages = [message for line in lines if b"jsonrpc" in line and (message := _parse(line))]
+                if len(messages) < len(lines):
+                    await self._skip_noise(lines)
+                for message in messages:
+                    await deliver.send(message)
+
+    async def _skip_noise(self, lines: list[bytes]) -> None:
+        if not self._noisy and (noise := next((it for it in lines if it.strip() and not _parse(it)), None)):
+            self._noisy = True
+            await self._on_noise(noise[:100].decode(errors="replace").strip())
+        await anyio.sleep(NOISE_PAUSE_SECONDS)
+
+    async def _write(self, to_send: ObjectReceiveStream[SessionMessage]) -> None:
+        async for it in to_send:
+            await self._process.send(it.message.model_dump_json(by_alias=True, exclude_unset=True).encode())
+
+
+def _parse(line: bytes) -> SessionMessage | None:
+    try:
+        text = line.decode("utf-8-sig", errors="replace")
+        return SessionMessage(jsonrpc_message_adapter.validate_json(text, by_name=False))
+    except ValueError:
+        return None
+
+
+class Http:
+    """Streamable HTTP."""
+
+    def __init__(self, settings: ServerSettings, auth: httpx2.Auth | None) -> None:
+        self._settings, self._auth, self._refusal = settings, auth, ""
+
+    def detail(self) -> str:
+        """The status of the latest request if it failed, which the SDK's errors leave out."""
+        return self._refusal
+
+    @asynccontextmanager
+    async def open(self) -> AsyncIterator[Any]:
+        timeout = httpx2.Timeout(None, connect=30)  # Requests have their own limit, and streams may stay quiet.
+        hooks = {"response": [self._note_status]}
+        async with (
+            httpx2.AsyncClient(
+                headers=self._settings.headers, auth=self._auth, timeout=timeout, event_hooks=hooks
+            ) as http,
+            streamable_http_client(self._settings.url, http_client=http, max_sse_event_size=MESSAGE_BYTES) as streams,
+        ):
+            yield streams
+
+    async def _note_status(self, response: httpx2.Response) -> None:
+        if response.request.method == "POST":
+            self._refusal = f" (HTTP {response.status_code} {response.reason_phrase})" if response.is_error else ""
