@@ -1,1 +1,0 @@
-"""The custom_tools plugin."""

@@ -1,0 +1,75 @@
+"""Tools from `tools/*.py`: every public function that a file defines, and every `Tool` that it holds."""
+
+import inspect
+import traceback
+from pathlib import Path
+from types import ModuleType
+
+import anyio.to_thread
+
+from dropstone import Alert, Session, Tool, ToolError, ToolInput, ToolResult, describe, import_file
+from dropstone_plugins.bridges.shared.naming import NAME_RULE, access_by_arguments, is_legal_name
+from dropstone_plugins.bridges.shared.schemas import repair_schema
+
+
+class FunctionTools:
+    """Each file runs once for a session and its subagents."""
+
+    def __init__(self) -> None:
+        self._tools: list[Tool] | None = None
+
+    async def load(self, session: Session, folders: list[Path]) -> list[Tool]:
+        if self._tools is None:
+            self._tools, failures = await anyio.to_thread.run_sync(_load_all, folders, abandon_on_cancel=True)
+            for failure in failures:
+                await session.emit(Alert(failure))
+        return self._tools
+
+
+class _FunctionTool(Tool):
+    async def run(self, call: ToolInput) -> ToolResult:
+        try:
+            return await super().run(call)
+        except SystemExit as error:  # Code that was a script must not take Dropstone with it.
+            raise ToolError(f"The tool called exit({error.code!r}).") from error
+
+
+def _load_all(folders: list[Path]) -> tuple[list[Tool], list[str]]:
+    tools, failures = [], []
+    for path in [path for folder in folders for path in sorted(folder.glob("[!_.]*.py"))]:
+        try:
+            tools += [_checked(tool) for tool in _tools_of(import_file(path))]
+        except (Exception, SystemExit) as error:
+            failures.append(f"The tools of {path} are not loaded. {_line(error, path)}{describe(error)}")
+    return tools, failures
+
+
+def _tools_of(module: ModuleType) -> list[Tool]:
+    public = {name: it for name, it in vars(module).items() if not name.startswith("_")}
+    declared = [it for it in public.values() if isinstance(it, Tool)]
+    in_use = [part for tool in declared for part in (tool.function, tool.access, tool.parallel)]
+    return declared + [
+        _FunctionTool(it, name, access=access_by_arguments)
+        for name, it in public.items()
+        if inspect.isfunction(inspect.unwrap(it)) and it.__module__ == module.__name__ and it not in in_use
+    ]
+
+
+def _checked(tool: Tool) -> Tool:
+    """A fault that would otherwise show only in a request, and fail all of it."""
+    if not is_legal_name(tool.name):
+        raise ToolError(f"{tool.name}: {NAME_RULE}")
+    for it in inspect.signature(tool.function).parameters.values() if tool.parameters is None else ():
+        if it.kind not in (it.POSITIONAL_OR_KEYWORD, it.KEYWORD_ONLY):
+            raise ToolError(f"{tool.name}: {it} cannot be passed by name. If this is a helper, call it _{tool.name}.")
+    try:
+        tool.schema = repair_schema(tool.schema)
+    except Exception as error:
+        cause = describe(error).partition("\n")[0].partition(". ")[0]
+        raise ToolError(f"{tool.name}: {cause}. If this is a helper, call it _{tool.name}.") from error
+    return tool
+
+
+def _line(error: BaseException, path: Path) -> str:
+    lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
+    return f"Line {lines[-1]}: " if lines else ""
