@@ -1,0 +1,84 @@
+"""The documents that a server holds open. For these it reads what we send, and never the disk."""
+
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+from dropstone import Json
+from dropstone_plugins.bridges.lsp.connection import Connection
+from dropstone_plugins.bridges.lsp.text import path_of
+
+OPEN_LIMIT = 100
+
+# Where the protocol's name for a language is not the extension itself.
+_EXTENSIONS = {
+    "python": "py pyi",
+    "typescript": "ts mts cts",
+    "typescriptreact": "tsx",
+    "javascript": "js mjs cjs",
+    "javascriptreact": "jsx",
+    "rust": "rs",
+    "c": "h",
+    "cpp": "cc cxx hh hpp hxx",
+    "csharp": "cs",
+    "elixir": "ex exs",
+    "haskell": "hs",
+    "kotlin": "kt kts",
+    "markdown": "md",
+    "ocaml": "ml mli",
+    "ruby": "rb",
+    "shellscript": "sh bash zsh",
+    "terraform": "tf",
+    "yaml": "yml",
+}
+_LANGUAGES = {extension: name for name, extensions in _EXTENSIONS.items() for extension in extensions.split()}
+
+
+@dataclass
+class Document:
+    """`published` holds the diagnostics that the server has pushed for this text, once it has."""
+
+    uri: str
+    text: str
+    version: int
+    published: list[Json] | None = None
+
+
+class Documents:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._versions = count(1)
+        self.open: dict[Path, Document] = {}  # the least recently used first
+
+    def put(self, path: Path, text: str) -> Document:
+        """Open a document, or bring it up to date."""
+        document = known = self.open.pop(path, None)
+        if document is None or document.text != text:
+            document = Document(path.as_uri(), text, next(self._versions))
+            self._send(document, path, is_open=known is not None)
+        self.open[path] = document
+        if len(self.open) > OPEN_LIMIT:
+            self.sync(next(iter(self.open)), None)
+        return document
+
+    def sync(self, path: Path, text: str | None) -> None:
+        """As `put`, but close a document that has no text."""
+        if text is not None:
+            self.put(path, text)
+        elif document := self.open.pop(path, None):
+            self._connection.notify("textDocument/didClose", {"textDocument": {"uri": document.uri}})
+
+    def publish(self, params: Json) -> None:
+        path = path_of(params["uri"])
+        document = self.open.get(path) if path else None
+        if document and params.get("version") in (None, document.version):
+            document.published = params["diagnostics"]
+
+    def _send(self, document: Document, path: Path, is_open: bool) -> None:
+        identity = {"uri": document.uri, "version": document.version}
+        if is_open:
+            change = {"textDocument": identity, "contentChanges": [{"text": document.text}]}
+            self._connection.notify("textDocument/didChange", change)
+        else:
+            content = {"languageId": _LANGUAGES.get(path.suffix[1:], path.suffix[1:]), "text": document.text}
+            self._connection.notify("textDocument/didOpen", {"textDocument": identity | content})

@@ -1,0 +1,144 @@
+"""One running language server: the handshake, its requests to us, and keeping it up to date."""
+
+import os
+from functools import partial, reduce
+from typing import Any
+
+import anyio
+import anyio.to_thread
+
+from dropstone import Json, Session, describe
+from dropstone_plugins.bridges.lsp import disk
+from dropstone_plugins.bridges.lsp.connection import Connection
+from dropstone_plugins.bridges.lsp.documents import Documents
+from dropstone_plugins.bridges.lsp.settings import LanguageServer
+from dropstone_plugins.bridges.lsp.text import read_source
+from dropstone_plugins.common.processes import prepare_process
+
+CHANGE_LIMIT = 50  # With more changed files than this, as after a checkout, a fresh server is the surer way.
+
+CAPABILITIES = {
+    "general": {"positionEncodings": ["utf-16"]},
+    "window": {"workDoneProgress": True},
+    "workspace": {
+        "configuration": True,
+        "workspaceFolders": True,
+        "didChangeWatchedFiles": {"dynamicRegistration": True, "relativePatternSupport": True},
+        "symbol": {"symbolKind": {"valueSet": list(range(1, 27))}},
+    },
+    "textDocument": {
+        "synchronization": {"didSave": True},
+        "hover": {"contentFormat": ["markdown", "plaintext"]},
+        "definition": {"linkSupport": True},
+        "implementation": {"linkSupport": True},
+        "references": {},
+        "documentSymbol": {"hierarchicalDocumentSymbolSupport": True, "symbolKind": {"valueSet": list(range(1, 27))}},
+        "callHierarchy": {},
+        "publishDiagnostics": {"versionSupport": True},
+        "diagnostic": {"dynamicRegistration": True},
+    },
+    "experimental": {"serverStatusNotification": True},
+}
+# While a project loads, typescript-language-server would answer from a helper that sees one file only.
+WHOLE_PROJECT = {"tsserver": {"useSyntaxServer": "never"}}
+
+
+class Server:
+    """Starts at once, and ends with the root session."""
+
+    def __init__(self, session: Session, name: str, settings: LanguageServer) -> None:
+        self.settings, self.root = settings, session.app.root
+        self.connection = Connection(f"The {name} language server ({settings['command'][0]})", self._handle)
+        self.documents = Documents(self.connection)
+        self.capabilities: Json = {}
+        self.work: set[object] = set()  # what it says that it is busy with, such as indexing
+        self._stamps: disk.Stamps | None = None  # None until the handshake is over
+        self._libraries: set[str] = set()
+        prepare = partial(prepare_process, session.root, settings["command"], self.root, settings.get("env"))
+        session.root.tasks.start_soon(self.connection.run, prepare)
+        session.root.tasks.start_soon(self._initialize)
+
+    async def catch_up(self) -> bool:
+        """Tell the server what has changed on disk. False if so much has that it must be replaced."""
+        await self.connection.until(lambda: self._stamps is not None)
+        stamps = await self._scan()
+        changes, self._stamps = disk.changes(self._stamps or {}, stamps), stamps
+        if len(changes) > CHANGE_LIMIT or any(path.name in disk.MANIFESTS for path in changes):
+            return False
+        events = [{"uri": path.as_uri(), "type": kind} for path, kind in changes.items()]
+        if events:
+            self.connection.notify("workspace/didChangeWatchedFiles", {"changes": events})
+        # Servers act on such events when they please, but on an open document before their next answer.
+        for path in dict.fromkeys([*self.documents.open, *changes]):
+            self.documents.sync(path, read_source(path))
+        return True
+
+    async def _scan(self) -> disk.Stamps:
+        scan = partial(disk.scan, self.root, self.settings, list(self._libraries))
+        return await anyio.to_thread.run_sync(scan, abandon_on_cancel=True)
+
+    async def _initialize(self) -> None:
+        try:
+            stamps = await self._scan()
+            reply = await self.connection.request("initialize", self._greeting())
+            self.capabilities |= reply["capabilities"]
+            if reply.get("serverInfo", {}).get("name") == "rust-analyzer":
+                self.work.add("status")  # It answers with nothing until it says that it has loaded the project.
+        except Exception as error:
+            return self.connection.close(f"could not be initialized: {describe(error)}")
+        self.connection.notify("initialized", {})
+        if options := self.settings.get("initialization"):
+            self.connection.notify("workspace/didChangeConfiguration", {"settings": options})
+        self._stamps = stamps
+        self.connection.wake()
+
+    def _greeting(self) -> Json:
+        options = self.settings.get("initialization", {})
+        if any("typescript-language-server" in word for word in self.settings["command"]):
+            options = options | {"tsserver": WHOLE_PROJECT["tsserver"] | options.get("tsserver", {})}
+        return {
+            "processId": os.getpid(),
+            "clientInfo": {"name": "Dropstone"},
+            "rootUri": self.root and self.root.as_uri(),
+            "workspaceFolders": self._folders(),
+            "initializationOptions": options,
+            "capabilities": CAPABILITIES,
+        }
+
+    def _folders(self) -> list[Json] | None:
+        return [{"uri": self.root.as_uri(), "name": self.root.name}] if self.root else None
+
+    def _handle(self, method: str, params: Any) -> Any:
+        match method:
+            case "textDocument/publishDiagnostics":
+                self.documents.publish(params)
+            case "workspace/configuration":
+                return [self._section(item.get("section")) for item in params["items"]]
+            case "workspace/workspaceFolders":
+                return self._folders()
+            case "client/registerCapability":
+                for registration in params["registrations"]:
+                    self._register(registration["method"], registration.get("registerOptions") or {})
+            case "$/progress":
+                self._mark(params["token"], busy=params["value"].get("kind") in ("begin", "report"))
+            case "experimental/serverStatus":
+                self._mark("status", busy=not params["quiescent"])
+            case "client/unregisterCapability" | "window/workDoneProgress/create" | "window/showMessageRequest":
+                pass
+            case "workspace/diagnostic/refresh":
+                pass
+            case _:
+                raise NotImplementedError
+        return None
+
+    def _section(self, name: str | None) -> Any:
+        keys = name.split(".") if name else []
+        start: Any = self.settings.get("initialization")
+        return reduce(lambda value, key: value.get(key) if isinstance(value, dict) else None, keys, start)
+
+    def _register(self, method: str, options: Json) -> None:
+        if method == "textDocument/diagnostic":
+            self.capabilities["diagnosticProvider"] = options
+
+    def _mark(self, token: object, busy: bool) -> None:
+        (self.work.add if busy else self.work.discard)(token)
