@@ -9,9 +9,9 @@ import anyio
 from dropstone import Alert, Json, ToolInput, ToolResult, describe
 from dropstone_plugins.bridges.lsp.diagnostics import errors, new_errors
 from dropstone_plugins.bridges.lsp.listing import short
-from dropstone_plugins.bridges.lsp.pool import loaded, using
+from dropstone_plugins.bridges.lsp.pool import Slot, slot_for
 from dropstone_plugins.bridges.lsp.server import Server
-from dropstone_plugins.bridges.lsp.settings import LanguageServer, find_server
+from dropstone_plugins.bridges.lsp.settings import find_server
 from dropstone_plugins.bridges.lsp.text import from_position, read_source
 from dropstone_plugins.bridges.lsp.visibility import read_verdict
 
@@ -32,25 +32,27 @@ class Check:
         self.failure = ""
         self.done, self.scope = anyio.Event(), anyio.CancelScope()
 
-    async def run(self, name: str, settings: LanguageServer) -> None:
+    async def run(self, slot: Slot) -> None:
         try:
-            with self.scope:
-                async with using(self.call.session, name, settings) as server:
-                    await self._compare(server)
+            with self.scope, slot.guarded():
+                async with slot.checking:
+                    await self._compare(slot)
         except Exception as error:
             self.failure = describe(error)
         self.done.set()
 
-    async def _compare(self, server: Server) -> None:
+    async def _compare(self, slot: Slot) -> None:
         new = {path: text for path, text in self.new.items() if text is not None}
+        async with slot.lock:
+            server = await slot.current()
         after = {path: found for path, found in (await _errors_in(server, new, list(new))).items() if found}
-        if not after:
-            return
-        try:  # Only now is it worth asking what was wrong before.
-            before = await _errors_in(server, self.old, [path for path in after if self.old[path]])
-        finally:
-            for path in self.old:
-                server.documents.sync(path, self.new[path])
+        # Only a file that has errors now is worth a look at what was wrong before.
+        async with slot.lock:
+            try:
+                before = await _errors_in(server, self.old, [path for path in after if self.old[path]])
+            finally:
+                for path, text in self.new.items():
+                    server.documents.sync(path, text)
         for path, found in after.items():
             lines = new[path].split("\n")
             fresh = new_errors(before.get(path, []), self.old[path], found, new[path])
@@ -61,7 +63,7 @@ async def _errors_in(server: Server, texts: dict[Path, str], wanted: list[Path])
     if not wanted:
         return {}
     documents = {path: server.documents.put(path, text) for path, text in texts.items()}
-    await loaded(server)
+    await server.loaded()
     return {path: await errors(server, documents[path]) for path in wanted}
 
 
@@ -87,7 +89,7 @@ class Checks:
             if name in self.latest:
                 self.latest[name].scope.cancel()
             self.latest[name] = Check(call, {path: unreported[path] for path in served if served[path][0] == name})
-            call.session.tasks.start_soon(self.latest[name].run, name, settings)
+            call.session.tasks.start_soon(self.latest[name].run, slot_for(call.session, name, settings))
         return {name: self.latest[name] for name in servers}
 
     async def wait(self, started: dict[str, Check]) -> None:
@@ -123,9 +125,13 @@ async def remembering(call: ToolInput, paths: list[Path], unreported: dict[Path,
     readable = [path.resolve() for path in paths[:FILE_LIMIT] if await read_verdict(call, path) == "allow"]
     before = {path: read_source(path) for path in readable}
     yield
-    for path, text in before.items():
-        if read_source(path) != text and find_server(call.session.app, path):
-            unreported.setdefault(path, text or "")
+    after = {path: text for path in before if (text := read_source(path)) != before[path]}
+    gone = {path.name: before[path] for path in after if after[path] is None}
+    for path in after:
+        # A file that appears as another goes has probably moved, and brings its old errors along.
+        moved = gone.get(path.name) or next(iter(gone.values()), None)
+        if find_server(call.session.app, path):
+            unreported.setdefault(path, before[path] or moved or "")
 
 
 async def add_new_errors(call: ToolInput, result: ToolResult, unreported: dict[Path, str]) -> None:

@@ -13,34 +13,10 @@ from dropstone_plugins.bridges.lsp.visibility import read_verdict
 from dropstone_plugins.common.secrets import is_secret
 
 PLACE_LIMIT = 500
-KINDS = [
-    "file",
-    "module",
-    "namespace",
-    "package",
-    "class",
-    "method",
-    "property",
-    "field",
-    "constructor",
-    "enum",
-    "interface",
-    "function",
-    "variable",
-    "constant",
-    "string",
-    "number",
-    "boolean",
-    "array",
-    "object",
-    "key",
-    "null",
-    "member",
-    "struct",
-    "event",
-    "operator",
-    "type-parameter",
-]
+KINDS = (
+    "file module namespace package class method property field constructor enum interface function variable "
+    "constant string number boolean array object key null member struct event operator type-parameter"
+)
 
 
 class Place(NamedTuple):
@@ -80,7 +56,7 @@ def in_order(found: list[Json] | None) -> list[Json]:
 
 
 def title(symbol: Json) -> str:
-    kind = KINDS[symbol["kind"] - 1] if 1 <= symbol["kind"] <= len(KINDS) else "symbol"
+    kind = dict(enumerate(KINDS.split(), 1)).get(symbol["kind"], "symbol")
     return f"{kind} {symbol['name']}" + (f" in {symbol['containerName']}" if symbol.get("containerName") else "")
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from dropstone import Json, ToolError, ToolInput, ToolResult, judge
 from dropstone_plugins.bridges.lsp.listing import Listing, Place, in_order, locations, short, symbols
-from dropstone_plugins.bridges.lsp.pool import loaded, using
+from dropstone_plugins.bridges.lsp.pool import slot_for
 from dropstone_plugins.bridges.lsp.server import Server
 from dropstone_plugins.bridges.lsp.settings import find_server, why_no_server
 from dropstone_plugins.bridges.lsp.text import excerpt, has_bom, path_of, read_source, to_position
@@ -29,20 +29,20 @@ async def answer(call: ToolInput, operation: str, file: Path, line: int, charact
         lines = text.split("\n")
         params["position"] = to_position(lines, line, character)
         nothing = f"No result. From that position the line reads: {excerpt(lines[line - 1][character - 1 :], 1)}"
-    async with using(call.session, *found) as server:
-        server.documents.put(path, text)
-        complete = await loaded(server)
-        content = await _hover(server, params) if operation == "hover" else ""
-        places = await _places(server, operation, params, query)
-        if _open_files_with_bom(server, places):
+    slot = slot_for(call.session, *found)
+    with slot.guarded():
+        async with slot.lock:
+            server = await slot.current()
+            server.documents.put(path, text)
+            caveat = [] if await server.loaded() else [STILL_LOADING]
             places = await _places(server, operation, params, query)
-        rows = [] if operation == "hover" else await Listing(call, path).render(places)
-    if content:
+            if _open_files_with_bom(server, places):
+                places = await _places(server, operation, params, query)
+            rows = await (_hover(server, params) if operation == "hover" else Listing(call, path).render(places))
+    if operation == "hover" and rows:
         await _require_definitions(call, places, path)
-    output = content or "\n".join(rows) or nothing
-    count = len(rows) or int(bool(content))
-    summary = f"{operation}: {count} result{'s' * (count != 1)}"
-    return ToolResult(output if complete else f"{output}\n{STILL_LOADING}", display={"summary": summary})
+    summary = f"{operation}: {len(rows)} result{'s' * (len(rows) != 1)}"
+    return ToolResult("\n".join((rows or [nothing]) + caveat), display={"summary": summary})
 
 
 async def _open(call: ToolInput, file: Path) -> tuple[Path, str]:
@@ -62,7 +62,7 @@ async def _open(call: ToolInput, file: Path) -> tuple[Path, str]:
 async def _places(server: Server, operation: str, params: Json, query: str) -> list[Place]:
     request = server.connection.request
     match operation:
-        case "hover":
+        case "hover":  # Its text is shown only if the file that it comes from may be.
             defines = server.capabilities.get("definitionProvider") not in (None, False)
             return locations(await request("textDocument/definition", params)) if defines else []
         case "documentSymbol":
@@ -98,9 +98,10 @@ def _open_files_with_bom(server: Server, places: list[Place]) -> bool:
     return bool(texts)
 
 
-async def _hover(server: Server, params: Json) -> str:
+async def _hover(server: Server, params: Json) -> list[str]:
     result = await server.connection.request("textDocument/hover", params)
-    return _markup(result["contents"]).strip() if result else ""
+    text = _markup(result["contents"]).strip() if result else ""
+    return [text] if text else []
 
 
 def _markup(contents: Any) -> str:

@@ -15,6 +15,7 @@ from dropstone_plugins.bridges.lsp.settings import LanguageServer
 from dropstone_plugins.bridges.lsp.text import read_source
 from dropstone_plugins.common.processes import prepare_process
 
+LOADING_SECONDS = 30.0
 CHANGE_LIMIT = 50  # With more changed files than this, as after a checkout, a fresh server is the surer way.
 
 CAPABILITIES = {
@@ -40,7 +41,7 @@ CAPABILITIES = {
     "experimental": {"serverStatusNotification": True},
 }
 # While a project loads, typescript-language-server would answer from a helper that sees one file only.
-WHOLE_PROJECT = {"tsserver": {"useSyntaxServer": "never"}}
+WHOLE_PROJECT = {"useSyntaxServer": "never"}
 
 
 class Server:
@@ -73,6 +74,12 @@ class Server:
             self.documents.sync(path, read_source(path))
         return True
 
+    async def loaded(self) -> bool:
+        """Wait for it to finish loading or indexing. False if that takes too long."""
+        with anyio.move_on_after(LOADING_SECONDS):
+            await self.connection.until(lambda: not self.work)
+        return not self.work
+
     async def _scan(self) -> disk.Stamps:
         scan = partial(disk.scan, self.root, self.settings, list(self._libraries))
         return await anyio.to_thread.run_sync(scan, abandon_on_cancel=True)
@@ -85,7 +92,8 @@ class Server:
             if reply.get("serverInfo", {}).get("name") == "rust-analyzer":
                 self.work.add("status")  # It answers with nothing until it says that it has loaded the project.
         except Exception as error:
-            return self.connection.close(f"could not be initialized: {describe(error)}")
+            self.connection.close(f"could not be initialized: {describe(error)}")
+            return
         self.connection.notify("initialized", {})
         if options := self.settings.get("initialization"):
             self.connection.notify("workspace/didChangeConfiguration", {"settings": options})
@@ -95,7 +103,7 @@ class Server:
     def _greeting(self) -> Json:
         options = self.settings.get("initialization", {})
         if any("typescript-language-server" in word for word in self.settings["command"]):
-            options = options | {"tsserver": WHOLE_PROJECT["tsserver"] | options.get("tsserver", {})}
+            options = options | {"tsserver": WHOLE_PROJECT | options.get("tsserver", {})}
         return {
             "processId": os.getpid(),
             "clientInfo": {"name": "Dropstone"},
