@@ -5,9 +5,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-import rignore
-
 from dropstone_plugins.bridges.lsp.settings import LanguageServer, serves
+from dropstone_plugins.common.walking import walk
 
 CREATED, CHANGED, DELETED = 1, 2, 3
 # A change to one of these can alter the meaning of every source file.
@@ -21,7 +20,7 @@ Stamps = dict[str, tuple[int, int, int]]
 
 def scan(root: Path | None, settings: LanguageServer, folders: Iterable[str]) -> Stamps:
     """The state of a server's files that are not ignored, of manifests, and of `folders` themselves."""
-    found = rignore.walk(root, require_git=False) if root else ()
+    found = walk(root, root) if root else ()
     names = [str(path) for path in found if path.name in MANIFESTS or serves(settings, path.name)]
     stamps = {}
     for name in (*names, *folders):

@@ -3,13 +3,13 @@
 from pathlib import Path
 from typing import Any
 
-from dropstone import Json, ToolError, ToolInput, ToolResult, judge
+from dropstone import Json, ToolError, ToolInput, ToolResult
 from dropstone_plugins.bridges.lsp.listing import Listing, Place, in_order, locations, short, symbols
 from dropstone_plugins.bridges.lsp.pool import slot_for
 from dropstone_plugins.bridges.lsp.server import Server
 from dropstone_plugins.bridges.lsp.settings import find_server, why_no_server
 from dropstone_plugins.bridges.lsp.text import excerpt, has_bom, path_of, read_source, to_position
-from dropstone_plugins.bridges.lsp.visibility import read_verdict, require_read
+from dropstone_plugins.bridges.lsp.visibility import require_read, require_subject
 
 LOCATION_METHODS = {
     "goToDefinition": "textDocument/definition",
@@ -47,10 +47,7 @@ async def answer(call: ToolInput, operation: str, file: Path, line: int, charact
 
 async def _open(call: ToolInput, file: Path) -> tuple[Path, str]:
     path = file.resolve()
-    # Where the call itself had to be approved, the user has just agreed to this file.
-    approved = (await judge(call))[0] == "ask" and await read_verdict(call, file) != "deny"
-    if not approved and not await require_read(call, file):
-        raise PermissionError(f"{short(call, file)} may not be read, so lsp shows nothing of it.")
+    await require_subject(call, file)
     if path.is_dir():
         raise ToolError(f"{short(call, file)} is a folder. Give a source file: its type chooses the language server.")
     if (text := read_source(path)) is None:
@@ -113,5 +110,5 @@ def _markup(contents: Any) -> str:
 async def _require_definitions(call: ToolInput, definitions: list[Place], approved: Path) -> None:
     """A hover quotes the file that defines the symbol: its signature, its comments, a constant's value."""
     for path in dict.fromkeys(path_of(place.uri) for place in definitions):
-        if path and path != approved and not await require_read(call, path):
-            raise PermissionError(f"The hover would quote {short(call, path)}, which may not be read without approval.")
+        if path and path != approved:
+            await require_read(call, path)

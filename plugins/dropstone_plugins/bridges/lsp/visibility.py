@@ -2,29 +2,30 @@
 
 from pathlib import Path
 
-from dropstone import Access, Action, ToolInput, judge
+from dropstone import Action, ToolInput, describe, judge
+from dropstone_plugins.common.reading import as_read, judge_reading
 
 
 async def read_verdict(call: ToolInput, path: Path) -> Action:
-    return (await _judge(await _as_read(call, path)))[0]
+    return (await judge_reading(call, path))[0]
 
 
-async def require_read(call: ToolInput, path: Path) -> bool:
-    """Whether a file may be shown, asking the user if `read` would."""
-    read = await _as_read(call, path)
-    action, plugins = await _judge(read)
-    if action != "ask":
-        return action == "allow"
-    return await call.session.app.hooks.first("permission_approve", input=read, asked_by=plugins) is True
+async def require_subject(call: ToolInput, path: Path) -> None:
+    """As `require_read`, for the call's own file: if the call had to be approved, the user has just agreed to it."""
+    if await read_verdict(call, path) != "ask" or (await judge(call))[0] != "ask":
+        await require_read(call, path)
 
 
-async def _as_read(call: ToolInput, path: Path) -> ToolInput:
-    spec = (await call.session.tools()).get("read") or (await call.session.tools()).get("lsp")
-    return ToolInput(call.session, "read", call.call_id, spec, {"filePath": str(path)}, Access(reads=[path]))
-
-
-async def _judge(call: ToolInput) -> tuple[Action, list[str]]:
-    try:
-        return await judge(call)
-    except PermissionError:
-        return "deny", []
+async def require_read(call: ToolInput, path: Path) -> None:
+    """Raise PermissionError unless a file may be shown, asking the user if `read` would."""
+    action, plugins = await judge_reading(call, path)
+    problem = f"The answer would quote {path}, and reading that is not allowed."
+    if action == "ask":
+        try:
+            read = await as_read(call, path)
+            if await call.session.app.hooks.first("permission_approve", input=read, asked_by=plugins) is True:
+                return
+        except PermissionError as error:
+            problem += f" {describe(error)}"
+    if action != "allow":
+        raise PermissionError(problem)
