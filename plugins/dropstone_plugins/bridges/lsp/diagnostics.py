@@ -18,11 +18,11 @@ async def errors(server: Server, document: Document) -> list[Json]:
     """The errors in the text that the server was last sent."""
     if TSSERVER in server.capabilities.get("executeCommandProvider", {}).get("commands", ()):
         return await _from_tsserver(server, document)
-    if server.capabilities.get("diagnosticProvider") not in (None, False):
+    await server.connection.until(lambda: server.supports("diagnostic") or document.published is not None)
+    if server.supports("diagnostic"):
         report = await server.connection.request("textDocument/diagnostic", {"textDocument": {"uri": document.uri}})
         found = report["items"]
     else:
-        await server.connection.until(lambda: document.published is not None)
         await anyio.sleep(SETTLE_SECONDS)  # Some publish syntax errors first, and the rest just after.
         found = document.published
     return [it for it in found if it.get("severity", ERROR) == ERROR]

@@ -1,5 +1,6 @@
 """The documents that a server holds open. For these it reads what we send, and never the disk."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -49,24 +50,32 @@ class Documents:
         self._connection = connection
         self._versions = count(1)
         self.open: dict[Path, Document] = {}  # the least recently used first
+        self._outdated: set[Path] = set()
 
     def put(self, path: Path, text: str) -> Document:
-        """Open a document, or bring it up to date."""
-        document = known = self.open.pop(path, None)
-        if document is None or document.text != text:
-            document = Document(path.as_uri(), text, next(self._versions))
-            self._send(document, path, is_open=known is not None)
-        self.open[path] = document
-        if len(self.open) > OPEN_LIMIT:
-            self.sync(next(iter(self.open)), None)
+        """Open a document or bring it up to date, to ask about it."""
+        if path in self._outdated:
+            self.sync(path, None)
+        self.sync(path, text)
+        document = self.open[path] = self.open.pop(path)
         return document
 
     def sync(self, path: Path, text: str | None) -> None:
-        """As `put`, but close a document that has no text."""
-        if text is not None:
-            self.put(path, text)
-        elif document := self.open.pop(path, None):
-            self._connection.notify("textDocument/didClose", {"textDocument": {"uri": document.uri}})
+        """Send a document's text if it is news. One that has no text is closed."""
+        known = self.open.get(path)
+        if text is None and known:
+            del self.open[path]
+            self._outdated.discard(path)
+            self._connection.notify("textDocument/didClose", {"textDocument": {"uri": known.uri}})
+        elif text is not None and not (known and known.text == text):
+            self.open[path] = Document(path.as_uri(), text, next(self._versions))
+            self._send(self.open[path], path, is_open=known is not None)
+            if len(self.open) > OPEN_LIMIT:
+                self.sync(next(iter(self.open)), None)
+
+    def outdate(self, changed: Collection[Path]) -> None:
+        """Have documents reopened at their next use if another file changed: clangd would keep its old headers."""
+        self._outdated |= {path for path in self.open if any(it != path for it in changed)}
 
     def publish(self, params: Json) -> None:
         path = path_of(params["uri"])
@@ -78,7 +87,8 @@ class Documents:
         identity = {"uri": document.uri, "version": document.version}
         if is_open:
             change = {"textDocument": identity, "contentChanges": [{"text": document.text}]}
-            self._connection.notify("textDocument/didChange", change)
+            # Without that wish, clangd skips versions and is silent on one that it has seen before.
+            self._connection.notify("textDocument/didChange", change | {"wantDiagnostics": True})
         else:
             content = {"languageId": _LANGUAGES.get(path.suffix[1:], path.suffix[1:]), "text": document.text}
             self._connection.notify("textDocument/didOpen", {"textDocument": identity | content})

@@ -63,7 +63,7 @@ async def _errors_in(server: Server, texts: dict[Path, str], wanted: list[Path])
     if not wanted:
         return {}
     documents = {path: server.documents.put(path, text) for path, text in texts.items()}
-    await server.loaded()
+    await server.progress.loaded()
     return {path: await errors(server, documents[path]) for path in wanted}
 
 

@@ -34,7 +34,7 @@ async def answer(call: ToolInput, operation: str, file: Path, line: int, charact
         async with slot.lock:
             server = await slot.current()
             server.documents.put(path, text)
-            caveat = [] if await server.loaded() else [STILL_LOADING]
+            caveat = [] if await server.progress.idle() else [STILL_LOADING]
             places = await _places(server, operation, params, query)
             if _open_files_with_bom(server, places):
                 places = await _places(server, operation, params, query)
@@ -60,8 +60,7 @@ async def _places(server: Server, operation: str, params: Json, query: str) -> l
     request = server.connection.request
     match operation:
         case "hover":  # Its text is shown only if the file that it comes from may be.
-            defines = server.capabilities.get("definitionProvider") not in (None, False)
-            return locations(await request("textDocument/definition", params)) if defines else []
+            return locations(await request("textDocument/definition", params)) if server.supports("definition") else []
         case "documentSymbol":
             found = await request("textDocument/documentSymbol", params)
             return list(symbols(in_order(found), params["textDocument"]["uri"]))

@@ -11,11 +11,11 @@ from dropstone import Json, Session, describe
 from dropstone_plugins.bridges.lsp import disk
 from dropstone_plugins.bridges.lsp.connection import Connection
 from dropstone_plugins.bridges.lsp.documents import Documents
+from dropstone_plugins.bridges.lsp.progress import LOADING, Progress
 from dropstone_plugins.bridges.lsp.settings import LanguageServer
 from dropstone_plugins.bridges.lsp.text import read_source
 from dropstone_plugins.common.processes import prepare_process
 
-LOADING_SECONDS = 30.0
 CHANGE_LIMIT = 50  # With more changed files than this, as after a checkout, a fresh server is the surer way.
 
 CAPABILITIES = {
@@ -24,11 +24,10 @@ CAPABILITIES = {
     "workspace": {
         "configuration": True,
         "workspaceFolders": True,
-        "didChangeWatchedFiles": {"dynamicRegistration": True, "relativePatternSupport": True},
+        "didChangeWatchedFiles": {"dynamicRegistration": True},
         "symbol": {"symbolKind": {"valueSet": list(range(1, 27))}},
     },
     "textDocument": {
-        "synchronization": {"didSave": True},
         "hover": {"contentFormat": ["markdown", "plaintext"]},
         "definition": {"linkSupport": True},
         "implementation": {"linkSupport": True},
@@ -40,6 +39,12 @@ CAPABILITIES = {
     },
     "experimental": {"serverStatusNotification": True},
 }
+ACKNOWLEDGED = (
+    "client/unregisterCapability",
+    "window/showMessageRequest",
+    "window/workDoneProgress/create",
+    "workspace/diagnostic/refresh",
+)
 # While a project loads, typescript-language-server would answer from a helper that sees one file only.
 WHOLE_PROJECT = {"useSyntaxServer": "never"}
 
@@ -52,19 +57,21 @@ class Server:
         self.connection = Connection(f"The {name} language server ({settings['command'][0]})", self._handle)
         self.documents = Documents(self.connection)
         self.capabilities: Json = {}
-        self.work: set[object] = set()  # what it says that it is busy with, such as indexing
+        self.progress = Progress(self.connection)
         self._stamps: disk.Stamps | None = None  # None until the handshake is over
-        self._libraries: set[str] = set()
         prepare = partial(prepare_process, session.root, settings["command"], self.root, settings.get("env"))
         session.root.tasks.start_soon(self.connection.run, prepare)
         session.root.tasks.start_soon(self._initialize)
+
+    def supports(self, feature: str) -> bool:
+        return self.capabilities.get(f"{feature}Provider") not in (None, False)
 
     async def catch_up(self) -> bool:
         """Tell the server what has changed on disk. False if so much has that it must be replaced."""
         await self.connection.until(lambda: self._stamps is not None)
         stamps = await self._scan()
         changes, self._stamps = disk.changes(self._stamps or {}, stamps), stamps
-        if len(changes) > CHANGE_LIMIT or any(path.name in disk.MANIFESTS for path in changes):
+        if len(changes) > CHANGE_LIMIT or any(path.name in disk.GROUNDWORK for path in changes):
             return False
         events = [{"uri": path.as_uri(), "type": kind} for path, kind in changes.items()]
         if events:
@@ -72,16 +79,11 @@ class Server:
         # Servers act on such events when they please, but on an open document before their next answer.
         for path in dict.fromkeys([*self.documents.open, *changes]):
             self.documents.sync(path, read_source(path))
+        self.documents.outdate(changes)
         return True
 
-    async def loaded(self) -> bool:
-        """Wait for it to finish loading or indexing. False if that takes too long."""
-        with anyio.move_on_after(LOADING_SECONDS):
-            await self.connection.until(lambda: not self.work)
-        return not self.work
-
     async def _scan(self) -> disk.Stamps:
-        scan = partial(disk.scan, self.root, self.settings, list(self._libraries))
+        scan = partial(disk.scan, self.root, self.settings)
         return await anyio.to_thread.run_sync(scan, abandon_on_cancel=True)
 
     async def _initialize(self) -> None:
@@ -89,8 +91,8 @@ class Server:
             stamps = await self._scan()
             reply = await self.connection.request("initialize", self._greeting())
             self.capabilities |= reply["capabilities"]
-            if reply.get("serverInfo", {}).get("name") == "rust-analyzer":
-                self.work.add("status")  # It answers with nothing until it says that it has loaded the project.
+            identity = f"{reply.get('serverInfo')} {self.settings['command']}"
+            self.progress.mark(LOADING, busy=bool(self.root) and ("pyright" in identity or "rust-analyzer" in identity))
         except Exception as error:
             self.connection.close(f"could not be initialized: {describe(error)}")
             return
@@ -127,15 +129,9 @@ class Server:
             case "client/registerCapability":
                 for registration in params["registrations"]:
                     self._register(registration["method"], registration.get("registerOptions") or {})
-            case "$/progress":
-                self._mark(params["token"], busy=params["value"].get("kind") in ("begin", "report"))
-            case "experimental/serverStatus":
-                self._mark("status", busy=not params["quiescent"])
-            case "client/unregisterCapability" | "window/workDoneProgress/create" | "window/showMessageRequest":
-                pass
-            case "workspace/diagnostic/refresh":
-                pass
-            case _:
+            case "$/progress" | "experimental/serverStatus" | "window/logMessage":
+                self.progress.hear(method, params)
+            case _ if method not in ACKNOWLEDGED:
                 raise NotImplementedError
         return None
 
@@ -147,6 +143,3 @@ class Server:
     def _register(self, method: str, options: Json) -> None:
         if method == "textDocument/diagnostic":
             self.capabilities["diagnosticProvider"] = options
-
-    def _mark(self, token: object, busy: bool) -> None:
-        (self.work.add if busy else self.work.discard)(token)

@@ -50,8 +50,8 @@ async def _covered(call: ToolInput, old: httpx.URL, new: httpx.URL) -> bool:
     """Whether a call's approval covers a redirect: to the same host, no less secure, and under the same answer."""
     if new.netloc != old.netloc or (old.scheme, new.scheme) == ("https", "http"):
         return False
-    action, _ = await judge(replace(call, args=call.args | {"url": str(new)}, access=Access(url=str(new))))
-    return action == "allow" or action == (await judge(call))[0]
+    answer = await judge(replace(call, args=call.args | {"url": str(new)}, access=Access(url=str(new))))
+    return answer[0] == "allow" or answer == await judge(call)
 
 
 async def _call_again(call: ToolInput, args: dict[str, object], hops: int) -> ToolResult:
@@ -69,13 +69,13 @@ async def _call_again(call: ToolInput, args: dict[str, object], hops: int) -> To
 
 async def _read(response: httpx.Response, form: str) -> ToolResult:
     if response.is_success:
-        return await _present(response, form)
+        return await _present(response, await read_body(response), form)
     excerpt = ""
     with suppress(ToolError):  # The status matters more than a body that cannot be shown.
-        excerpt = (await _present(response, "text")).output[:ERROR_EXCERPT]
+        if body := await read_body(response):
+            excerpt = (await _present(response, body, "text")).output[:ERROR_EXCERPT]
     return ToolResult(f"{status_line(response)}\n{excerpt}".strip(), error=True)
 
 
-async def _present(response: httpx.Response, form: str) -> ToolResult:
-    body = await read_body(response)
+async def _present(response: httpx.Response, body: bytes, form: str) -> ToolResult:
     return await anyio.to_thread.run_sync(present, response, body, form, abandon_on_cancel=True)
