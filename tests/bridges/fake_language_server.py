@@ -106,6 +106,8 @@ def serve():
             publish(params["textDocument"], params["textDocument"]["text"])
         elif method == "textDocument/didChange":
             publish(params["textDocument"], params["contentChanges"][0]["text"])
+        elif method == "textDocument/didClose":
+            del documents[params["textDocument"]["uri"]]
         elif method and "id" in message:
             send(id=message["id"], **answer(method, params))
 

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from dropstone import Decision
+from dropstone import ConfigError, Decision
 from dropstone.testing import Call
 from dropstone_plugins.bridges.lsp import pool, progress
 from tests.bridges.lsp_fixtures import FakeServer, ask, perform
@@ -240,5 +240,5 @@ def test_wrong_settings_are_named(project):
     alerts = project.run().alerts
     assert 'needs "extensions"' in alerts and 'Did you mean "extensions"' in alerts and "eslint" not in alerts
     project.config["lsp"] = {"lua": {"command": "lua-ls"}}
-    done = project.cli("run", "Go.")
-    assert done.returncode == 2 and "lsp.lua.command" in done.stderr
+    with pytest.raises(ConfigError, match=r"lsp\.lua\.command"):
+        project.run()

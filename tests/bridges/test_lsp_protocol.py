@@ -6,7 +6,7 @@ from dropstone_plugins.bridges.lsp.framing import Frames, frame
 from dropstone_plugins.bridges.lsp.text import from_position, to_position
 
 
-@given(st.lists(st.dictionaries(st.text(max_size=5), st.text()), max_size=4), st.integers(1, 50))
+@given(st.lists(st.fixed_dictionaries({"text": st.text("aé😀\r\n\\")}), max_size=4), st.integers(1, 50))
 def test_messages_survive_being_cut_anywhere(messages, size):
     stream, frames = b"".join(map(frame, messages)), Frames()
     got = [message for start in range(0, len(stream), size) for message in frames.feed(stream[start : start + size])]

@@ -152,8 +152,8 @@ def test_a_redirect_to_another_host_is_put_to_the_user(project, site, other, cho
 def test_no_redirect_or_spelling_gets_past_a_deny(project, site, other, fetch):
     project.config["permission"] = {"webfetch": {f"{other.url}/*": "deny", f"{site.url}/private/*": "deny"}}
     for target in (other.page("/", "text"), site.page("/private/a", "text")):
-        assert "Denied" in fetch(site.redirect("/", target)).output
-    assert "Denied" in fetch(f"{site.url}/public/../private/a").output
+        assert "is denied" in fetch(site.redirect("/", target)).output
+    assert "is denied" in fetch(f"{site.url}/public/../private/a").output
     assert not other.requests and {request.path for request in site.requests} == {"/"}
     assert "not a valid" in fetch(site.redirect("/", "file:///a.txt")).output
 

@@ -3,7 +3,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from dropstone import Decision
+from dropstone import ConfigError, Decision
 from dropstone.testing import Call
 from dropstone_plugins.tools.websearch import exa
 from tests.tools.web_server import Site
@@ -131,5 +131,5 @@ def test_searxng_tells_failures_from_no_results(searxng, search, body, status, m
 @pytest.mark.parametrize("setting", [{"backend": "searxng"}, {"url": ""}, {"url": "search.internal"}])
 def test_a_missing_address_stops_the_program(project, setting):
     project.config["websearch"] = setting
-    done = project.cli("run", "Go.")
-    assert done.returncode == 2 and "dropstone.json: websearch.url" in done.stderr
+    with pytest.raises(ConfigError, match=r"dropstone\.json: websearch\.url"):
+        project.run()

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import zlib
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import asynccontextmanager
@@ -19,7 +20,8 @@ TOO_LARGE = "The response is larger than the limit of 5 MiB."
 def web_url(text: str) -> httpx.URL:
     try:
         url = httpx.URL(text.strip())
-        valid = url.scheme in ("http", "https") and url.host and 0 <= (url.port or 0) <= 65535
+        is_host = re.fullmatch(rb"[\w.:-]+", url.raw_host) and 0 <= (url.port or 0) <= 65535
+        valid = url.scheme in ("http", "https") and is_host
     except (httpx.InvalidURL, ValueError):
         valid = False
     if not valid:
