@@ -28,6 +28,8 @@ def find_skills(app: App, places: Mapping[Path, bool], problems: list[str]) -> d
     """`places` says of each folder whether it is the project's. Of two skills with one name, the later wins."""
 
     def admit(path: Path) -> bool:
+        if path not in places and not os.path.islink(path):  # Its folder was admitted, and resolving is slow.
+            return True
         if os.path.exists(path) and loads_unasked(app, path):
             return True
         problems.append(
