@@ -42,7 +42,18 @@ def walk(folder: Path, root: Path | None = None) -> Iterator[Path]:
         overrides=["!.git"],
     )
     prefix = os.path.join(folder, "")
-    return (path for path in entries if str(path).startswith(prefix) and path != folder)
+    while True:
+        try:
+            path = next(entries, None)
+        except (
+            OSError,
+            ValueError,
+        ):  # A locked folder, a bad ignore line or a name that is not UTF-8 costs only itself.
+            continue
+        if path is None:
+            return
+        if str(path).startswith(prefix) and path != folder:
+            yield path
 
 
 def walk_files(folder: Path, root: Path | None = None) -> Iterator[Path]:

@@ -27,7 +27,7 @@ def parse_unified(lines: Lines) -> list[FilePatch]:
             raise lines.error("binary, copy and merge diffs are not supported; use git apply")
         if lines.at(GIT) or _at_names(lines):
             patches.append(_file_patch(lines))
-        elif lines.at("@@ -"):
+        elif lines.at("@@ -") or (patches and lines.at("@@")):
             raise lines.error("this hunk does not follow --- and +++ lines or another hunk")
         else:
             lines.take()
@@ -51,6 +51,8 @@ def _file_patch(lines: Lines) -> FilePatch:
         patch = _named(NO_FILE if "new file mode" in fields else old, NO_FILE if "deleted file mode" in fields else new)
     if not patch.name or not (hunks or fields):
         raise lines.error("expected --- and +++ lines, then an @@ line")
+    if patch.action == "delete" and not hunks:  # git leaves the hunk out only for an empty file.
+        hunks.append(Hunk())
     mode = fields.get("new mode") or fields.get("new file mode")
     patch.hunks, patch.executable = hunks, mode.endswith("755") if mode else None
     return patch

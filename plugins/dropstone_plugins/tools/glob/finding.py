@@ -10,7 +10,7 @@ from dropstone import Session, ToolError, ToolInput, ToolResult
 from dropstone_plugins.tools.shared.globs import Glob, matching_files
 from dropstone_plugins.tools.shared.pages import counted, fitting, page_bytes
 from dropstone_plugins.tools.shared.paths import missing, shown
-from dropstone_plugins.tools.shared.ripgrep import has_ripgrep, ripgrep, walk_options
+from dropstone_plugins.tools.shared.ripgrep import ripgrep, ripgrep_fits, walk_options
 
 Dated = tuple[int, str]  # minus the time, so that the newest sorts first, and the path
 
@@ -21,7 +21,7 @@ async def find_files(call: ToolInput, folder: Path, pattern: str) -> ToolResult:
         raise ToolError(f"{name} is not a folder.") if folder.exists() else missing(folder, name)
     folder = folder.resolve()
     glob = Glob(pattern, folder)
-    if has_ripgrep():
+    if ripgrep_fits(app.root):
         found = await _with_ripgrep(call.session, folder, glob)
     else:
         found = await anyio.to_thread.run_sync(lambda: _dated(matching_files(folder, app.root, glob)))

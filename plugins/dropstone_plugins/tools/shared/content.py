@@ -2,10 +2,20 @@
 
 from codecs import BOM_UTF8
 from collections.abc import Sequence
+from pathlib import Path
 
 from dropstone_plugins.tools.shared.diffs import changed_blocks, split_lines
 
 SNIFFED_BYTES = 8192
+
+
+def first_bytes(path: Path | str) -> bytes:
+    """Enough to tell what kind of file it is; nothing if it cannot be read."""
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return file.read(SNIFFED_BYTES)
+    except OSError:
+        return b""
 
 
 def is_binary(data: bytes) -> bool:

@@ -1,6 +1,7 @@
 """Paths as the model sees them."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from dropstone import Access, Action, ToolError, ToolInput, judge
@@ -20,15 +21,15 @@ def missing(path: Path, name: str) -> ToolError:
     return ToolError(f"{name} does not exist.{hint}")
 
 
-async def as_read(call: ToolInput, *paths: Path) -> ToolInput:
-    """The `read` call that would show these files."""
+async def as_read(call: ToolInput, path: Path, files: Sequence[Path]) -> ToolInput:
+    """A `read` of `path` that would show these files."""
     spec = (await call.session.tools()).get("read", call.spec)
-    return ToolInput(call.session, "read", call.call_id, spec, {"filePath": str(paths[0])}, Access(reads=paths))
+    return ToolInput(call.session, "read", call.call_id, spec, {"filePath": str(path)}, Access(reads=files))
 
 
 async def judge_reading(call: ToolInput, path: Path) -> tuple[Action, list[str]]:
     """What the rules would say if the model asked to read a file, and which plugins would say it."""
     try:
-        return await judge(await as_read(call, path))
+        return await judge(await as_read(call, path, [path]))
     except PermissionError:
         return "deny", []

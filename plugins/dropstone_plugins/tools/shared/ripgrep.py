@@ -2,19 +2,23 @@
 
 import os
 import shutil
+from codecs import BOM_UTF8
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from dropstone import Session
 from dropstone_plugins.common.processes import prepare_process, running
 from dropstone_plugins.common.walking import route_to
+from dropstone_plugins.tools.shared.content import first_bytes
 from dropstone_plugins.tools.shared.globs import Glob
 
 QUIET = ("--no-config", "--no-messages", "--no-ignore-messages", "--color=never", "--null")
 
 
-def has_ripgrep() -> bool:
-    return shutil.which("rg") is not None
+def ripgrep_fits(root: Path | None) -> bool:
+    """Whether rg is there and would read the project's ignore files: many versions lose the line after a BOM."""
+    files = filter(os.path.isfile, [root / ".gitignore", root / ".ignore"] if root else [])
+    return shutil.which("rg") is not None and not any(first_bytes(it).startswith(BOM_UTF8) for it in files)
 
 
 def walk_options(folder: Path, root: Path | None, glob: Glob) -> list[str]:

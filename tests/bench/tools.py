@@ -1,0 +1,95 @@
+"""The file and shell tools, through the command line. Searches need BENCH_LARGE_TREE, a checkout of Linux."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from statistics import median
+
+from dropstone.testing import Call
+from tests.bench.harness import Row, growth, milliseconds
+
+RUNS = 5
+
+
+def run(project, call, folder=None):
+    """The time that a call adds to a whole `dropstone run`, as the model sees it, and the peak memory in MB."""
+    marks = []
+
+    def marked(answer):
+        return lambda _: marks.append(time.perf_counter()) or answer
+
+    project.prepare(marked(call), marked("Done."))
+    command = [*project.program, "run", "--auto", "--format", "json", "Go."]
+    streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL}
+    with subprocess.Popen(command, cwd=folder or project.path, env=project.env, **streams) as program:
+        _, status, usage = os.wait4(program.pid, 0)
+    assert status == 0, f"{call.tool} failed"
+    return (marks[1] - marks[0]) * 1000, usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10)
+
+
+def step(project, call, expected, folder=None, runs=RUNS):
+    """The median time from the model's call to its next request, which must hold the `expected` text."""
+    times = [run(project, call() if callable(call) else call, folder)[0] for _ in range(runs)]
+    assert expected in json.dumps(project.model.requests[-1]["messages"][-3:]), f"{call}: no {expected}"
+    return median(times)
+
+
+def bare(command, folder):
+    return milliseconds(
+        lambda: subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, check=True), RUNS
+    )
+
+
+def bench_search(project):
+    tree = os.environ.get("BENCH_LARGE_TREE")
+    if not (tree and shutil.which("rg")):
+        return
+    for label, pattern in [("a rare name", "kvm_mmu_zap_all"), ("a common name", "spin_lock_irqsave")]:
+        baseline = bare(["rg", "-n", "--hidden", "-g", "!.git", pattern], tree)
+        yield Row(f"grep, {label}", step(project, Call("grep", pattern=pattern), pattern, tree), "rg", baseline)
+    for pattern, ending in [("**/*.rs", ".rs"), ("**/*.c", ".c"), ("drivers/net/**/*.h", ".h")]:
+        taken = step(project, Call("glob", pattern=pattern), ending, tree)
+        listing = ["rg", "--files", "--hidden", "-g", "!.git", "-g", pattern]
+        yield Row(f"glob {pattern}", taken, "rg --files, newest first", bare([*listing, "--sortr=modified"], tree))
+        yield Row(f"glob {pattern}", taken, "rg --files, unsorted", bare(listing, tree))
+
+
+def bench_large_file(project):
+    def filled(megabytes):
+        """Lines of 50 bytes; returns the number of the last."""
+        with open(project.path / "big.txt", "wb") as file:
+            file.writelines(b"value_%08d = compute(first, second, third_x)\n" % n for n in range(megabytes * 20_000))
+        return megabytes * 20_000 - 1
+
+    def measure(make_call, expected):
+        return lambda size: step(project, lambda: make_call(filled(size)), expected, runs=3)
+
+    def edit(old, new, **more):
+        return Call("edit", filePath="big.txt", oldString=old, newString=new, **more)
+
+    def patch(last):
+        hunk = f"@@ value_{last:08}\n+appended"
+        return Call("apply_patch", patchText=f"*** Begin Patch\n*** Update File: big.txt\n{hunk}\n*** End Patch")
+
+    cases = {
+        "read the first page": (lambda _: Call("read", filePath="big.txt"), "offset="),
+        "read the last page": (lambda last: Call("read", filePath="big.txt", offset=last), "value_"),
+        "edit the last line": (lambda last: edit(f"value_{last:08}", "x"), "Updated"),
+        "edit every line": (lambda _: edit("first", "1st", replaceAll=True), "Updated"),
+        "an edit that misses": (lambda last: edit(f"value_{last:08} = compute(absent)", "x"), "nearest"),
+        "patch the last line": (patch, "Updated"),
+    }
+    for label, case in cases.items():
+        yield growth(f"{label}, MB of file", measure(*case), 10)
+
+
+def bench_flood(project):
+    def command(megabytes):
+        return f"yes 'a line of output from a very talkative build' | head -c {megabytes}000000"
+
+    yield growth("memory, MB of output", lambda size: run(project, Call("bash", command=command(size)))[1], 100, "MB")
+    baseline = bare(["bash", "-c", f"{command(1000)} | cat > /dev/null"], project.path)
+    yield Row("1 GB of output", step(project, Call("bash", command=command(1000)), "code: 0", runs=3), "cat", baseline)

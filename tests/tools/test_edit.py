@@ -1,0 +1,114 @@
+import os
+
+import pytest
+
+from dropstone import Decision
+from tests.tools.helpers import edit, patch, result_of, write
+
+BOM = b"\xef\xbb\xbf"
+
+
+@pytest.mark.parametrize(
+    ("before", "old", "new", "after"),
+    [
+        (b"a\nb", "a", "x", b"x\nb"),
+        (BOM + b"a\r\nb\r\n", "a\nb", "a\nx\nb", BOM + b"a\r\nx\r\nb\r\n"),
+        (b"a\r\nb", "b", "b\nc", b"a\r\nb\r\nc"),
+        (b"a\r\nb\r\n", "\nb", "", b"a\r\n"),
+        (b"a\nb\n", "a\r\nb", "x\r\ny", b"x\ny\n"),
+        (b"a\r\nb\nc\r\nd\n", "a\nb\nc\nd", "a\nB\nc\nd", b"a\r\nB\nc\r\nd\n"),
+        (b"a\r\nb\nc\r\n", "b", "b\nx", b"a\r\nb\nx\nc\r\n"),
+        (b"# d\xe9j\xe0\nn = 1\n", "n = 1", "n = 2", b"# d\xe9j\xe0\nn = 2\n"),
+        (b"f(a.*)\r\n", "(a.*)\n", "\\1 $& \\g<0>\n", b"f\\1 $& \\g<0>\r\n"),
+        (b"a\\\r\nb\r\n", "a\\\nb", "c", b"c\r\n"),
+    ],
+)
+def test_bytes_outside_the_change_stay(project, before, old, new, after):
+    project["f"] = before
+    assert not result_of(project, edit("f", old, new)).error
+    assert project["f"] == after
+
+
+def test_replace_all_follows_each_lines_ending(project):
+    project["f"] = b"x x\r\nx\n"
+    project.run(edit("f", "x", "y\nz", replaceAll=True))
+    assert project["f"] == b"y\r\nz y\r\nz\r\ny\nz\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "old", "new", "message"),
+    [
+        (b"x\ny\nx\n", "x", "z", "at lines 1, 3."),
+        (b"a\na\na\n", "a\na", "z", "at lines 1, 2."),
+        (b"a\r\nb\na\nb\n", "a\nb", "z", "at lines 1, 3."),
+        (b"x\n", "", "z", "use write"),
+        (b"x\n", "x", "x", "the same"),
+        (b"caf\xe9\n", "caf\ufffd", "z", "not UTF-8"),
+        (b"caf\xe9 x\n", "x", "\ufffd", "not UTF-8"),
+        (b"x\n", "x", "\ud83d", "surrogate"),
+    ],
+)
+def test_refusals_change_nothing(project, before, old, new, message):
+    project["f"] = before
+    result = result_of(project, edit("f", old, new))
+    assert result.error and message in result.output and project["f"] == before
+
+
+def test_a_miss_shows_the_nearest_text(project):
+    project["f.py"] = "".join(f"def step_{n}(value):\n\treturn value + {n}\n\n" for n in range(500))
+    output = result_of(project, edit("f.py", "def step_321(value):\n    return value + 321", "pass")).output
+    assert "964\tdef step_321(value):\n965\t\treturn value + 321" in output and "step_1(" not in output
+
+
+@pytest.mark.parametrize("call", [edit(".env", "TOKEN=x", "y"), patch("*** Update File: .env", "-TOKEN=x", "+y")])
+def test_a_miss_does_not_quote_a_secret(project, call):
+    project[".env"], project.config["permission"] = "TOKEN=hunter2\n", {"edit": "allow"}
+    output = result_of(project, call, auto=False).output
+    assert "Nothing was changed" in output and "hunter2" not in output
+
+
+EACH_TOOL = pytest.mark.parametrize(
+    "call",
+    [edit("f", "old", "new"), write("f", "new\n"), patch("*** Update File: f", "-old", "+new")],
+    ids=lambda call: call.tool,
+)
+
+
+@EACH_TOOL
+def test_a_link_and_its_targets_mode_stay(project, call):
+    project["real/t"] = "old\n"
+    project.sh("chmod 751 real/t; ln -s real/t f")
+    with open(project.path / "f") as reader:
+        project.run(call)
+        assert reader.read() == "old\n"  # The file was replaced, not written over.
+    assert os.readlink(project.path / "f") == "real/t" and project["real/t"] == b"new\n"
+    assert (project.path / "f").stat().st_mode & 0o777 == 0o751 and os.listdir(project.path / "real") == ["t"]
+
+
+@EACH_TOOL
+def test_hard_links_stay_together(project, call):
+    project["f"] = "old\n"
+    project.sh("ln f twin")
+    project.run(call)
+    assert project["f"] == project["twin"] == b"new\n"
+
+
+@EACH_TOOL
+def test_the_approval_shows_the_diff_that_is_then_made(project, call):
+    project["f"] = "old\n"
+    run = project.run(call, auto=False, answers=[Decision("once")])
+    assert run.asked[0].diff == run.results[0].display["diff"] == "--- a/f\n+++ b/f\n@@ -1,1 +1,1 @@\n-old\n+new\n"
+
+
+@EACH_TOOL
+@pytest.mark.parametrize(("setup", "message"), [("mkdir f", "a folder"), ("mkfifo f", "not a regular file")])
+def test_only_files_are_edited(project, call, setup, message):
+    project.sh(setup)
+    assert message in result_of(project, call).output
+
+
+@EACH_TOOL
+@pytest.mark.skipif(os.geteuid() == 0, reason="root may write to any file")
+def test_a_read_only_file_is_refused(project, call):
+    project.sh("echo old > f; chmod 444 f")
+    assert "read-only" in result_of(project, call).output and project["f"] == b"old\n"
