@@ -14,7 +14,7 @@ async def broken(session, text):
     return 1 / 0
 
 async def everything(session, text):
-    return Reply("some [b]text", "--- a/f\\n+++ b/f\\n@@ -3 +3 @@\\n-old\\n+new\\n", f"Asked: {text}", "a draft")
+    return Reply("some [b]text", "--- a/f\\n+++ b/f\\n@@ -3 +3 @@\\n-old\\n+new\\n", f"@.env Asked: {text}", "a draft")
 
 @hookimpl
 def register_commands():
@@ -116,6 +116,7 @@ def test_enter_sends_a_whole_path_though_the_menu_offers_others(start, project):
 
 
 def test_slash_menu_and_replies(start, project):
+    project[".env"] = "hunter2"
     project.add_plugin("more", COMMANDS)
     terminal = start()
     terminal.press("/e")
@@ -127,6 +128,7 @@ def test_slash_menu_and_replies(start, project):
     terminal.say("now")
     terminal.shows("some [b]text", "3 + new", "Done.")
     assert last_prompt(project).endswith("Asked: now") and terminal.input == "› a draft"
+    assert "hunter2" not in json.dumps(project.model.requests)
 
 
 def test_slow_broken_and_unknown_commands_leave_the_session_usable(start, project):

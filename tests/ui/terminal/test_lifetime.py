@@ -62,7 +62,7 @@ def test_resuming_shows_the_recent_conversation(start, project):
     steps = [Call("write", filePath=f"f{n}", content=f"text-{n}.") for n in range(20)]
     project.run(*steps, "The **answer**.", prompt="old-words")
     terminal = start(words=["-c"])
-    terminal.shows("Resumed", "earlier messages", "1 + text-19.", "The answer.")
+    terminal.shows("Resumed", "earlier messages", "› old-words", "1 + text-19.", "The answer.")
     assert "text-0." not in terminal.text
 
 

@@ -11,6 +11,7 @@ from dropstone_plugins.ui.terminal import diffs
 from dropstone_plugins.ui.terminal.paint import INDENT, Painter, more_lines, one_line, plain
 
 OUTPUT_LINES, OWN_OUTPUT_LINES, DIFF_LINES = 5, 40, 80
+LONGEST_LINE = 500
 EXPAND_HINT = " (Ctrl+O)"
 GUTTER = Text(f"{INDENT}│ ", "dim")
 TODO_LOOKS = {
@@ -53,7 +54,7 @@ def draw_result(painter: Painter, result: ToolResult, lead: str = "", with_diff:
     yield _headline(painter, result, changes, lead)
     if changes and with_diff:
         changes = diffs.without_sole_name(changes, display.get("title", ""))
-        yield from diffs.draw(painter, changes[:DIFF_LINES])
+        yield from diffs.draw(painter, changes[:DIFF_LINES], _clipped)
         if len(changes) > DIFF_LINES:
             yield painter.row(INDENT, more_lines(len(changes) - DIFF_LINES, EXPAND_HINT))
     elif display.get("todos"):
@@ -90,6 +91,10 @@ def _headline(painter: Painter, result: ToolResult, changes: list[diffs.Line], l
     return painter.cropped(lead, heading(mark, result.tool, title), keep=after)
 
 
+def _clipped(line: str) -> str:
+    return printable(line[:LONGEST_LINE]) + "…" * (len(line) > LONGEST_LINE)
+
+
 def _todo(painter: Painter, todo: Json) -> Iterator[str]:
     mark, mark_style, style = TODO_LOOKS.get(todo["status"], TODO_LOOKS["pending"])
     return painter.wrapped(one_line(todo["content"], style), Text(f"{INDENT}{mark} ", mark_style), INDENT * 2)
@@ -107,6 +112,6 @@ def _end_of_output(painter: Painter, result: ToolResult) -> Iterator[str]:
 def _reason(painter: Painter, result: ToolResult) -> Iterator[str]:
     lines = output_lines(result.output)
     style = "yellow" if result.display.get("refused") else "red"
-    yield from painter.paragraphs((line[:500] for line in lines[:OUTPUT_LINES]), style, GUTTER)
+    yield from painter.paragraphs(map(_clipped, lines[:OUTPUT_LINES]), style, GUTTER)
     if len(lines) > OUTPUT_LINES:
         yield painter.row(GUTTER, more_lines(len(lines) - OUTPUT_LINES, EXPAND_HINT))

@@ -140,7 +140,7 @@ class Composer:
         elif self.buffer.document.text_before_cursor.endswith("\\"):
             self.buffer.delete_before_cursor()
             self.buffer.insert_text("\n")
-        elif not self.menu.takes_enter() and (line := self.buffer.text.strip()):
+        elif not self.menu.takes_enter() and (line := printable(self.buffer.text).strip()):
             self._clear()
             self.request(line)
 

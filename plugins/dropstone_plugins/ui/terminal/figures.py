@@ -40,7 +40,7 @@ class Figures:
         while True:
             await self._stale.wait()
             self._stale = anyio.Event()
-            with suppress(DropstoneError):  # The next prompt says what is wrong.
+            with suppress(DropstoneError, OSError):  # The next prompt says what is wrong.
                 self._footer.model = await self._session.model()
             self._screen.refresh()
             with suppress(DropstoneError, OSError):

@@ -20,7 +20,7 @@ def list_paths(folder: Path, root: Path | None) -> list[str]:
     from dropstone_plugins.common.walking import walk
 
     paths, start = [], len(os.path.join(folder, ""))
-    with suppress(OSError):
+    with suppress(Exception):  # What was found before a failure is still worth offering.
         for number, path in enumerate(islice(walk(folder, root) if root else folder.iterdir(), MOST_PATHS)):
             name = str(path)[start:]
             if name.isprintable() and '"' not in name:  # No mention can spell the others.

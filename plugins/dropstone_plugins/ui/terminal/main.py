@@ -14,6 +14,14 @@ from dropstone_plugins.ui.terminal.composer import Composer
 from dropstone_plugins.ui.terminal.screen import Screen
 
 TYPE_AHEAD_SECONDS = 0.015  # Keys that are already waiting get drawn before the imports compete with them.
+# The first turn needs these. Imported on the event loop, each would hold up typing.
+SLOW_IMPORTS = (
+    "pydantic.type_adapter",
+    "pydantic.fields",
+    "dropstone_plugins.common.http",
+    "httpcore",
+    "dropstone_plugins.ui.terminal.sessions",
+)
 
 
 async def interact(app: App) -> None:
@@ -31,10 +39,12 @@ async def interact(app: App) -> None:
 async def _converse(app: App, screen: Screen, composer: Composer) -> None:
     await screen.ready.wait()
     await anyio.sleep(TYPE_AHEAD_SECONDS)
-    # Threads, because both steps import large libraries and keys must be served meanwhile.
-    await anyio.to_thread.run_sync(app.config.check, await app.settings())
-    sessions = await anyio.to_thread.run_sync(import_module, "dropstone_plugins.ui.terminal.sessions")
-    await sessions.serve_sessions(app, screen, composer)
+    for module in SLOW_IMPORTS:
+        await anyio.to_thread.run_sync(import_module, module)
+    await anyio.to_thread.run_sync(app.config.check, await app.settings())  # Opening a session then finds it done.
+    from dropstone_plugins.ui.terminal.sessions import serve_sessions
+
+    await serve_sessions(app, screen, composer)
 
 
 async def _until_one_ends(*jobs: Callable[[], Awaitable[None]]) -> None:

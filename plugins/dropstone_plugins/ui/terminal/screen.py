@@ -1,13 +1,14 @@
 """The live area at the bottom of the terminal, and the one way to print above it."""
 
 import os
+from collections import deque
 from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from contextlib import asynccontextmanager
 from functools import lru_cache
-from typing import Any, Protocol, TextIO, cast
+from typing import Protocol, TextIO, cast
 
 import anyio
-from prompt_toolkit.application import Application, in_terminal
+from prompt_toolkit.application import in_terminal
 from prompt_toolkit.buffer import Buffer
 from prompt_toolkit.filters import Condition
 from prompt_toolkit.formatted_text import ANSI, StyleAndTextTuples, to_formatted_text
@@ -25,6 +26,7 @@ from prompt_toolkit.layout import (
 from prompt_toolkit.output import ColorDepth
 from prompt_toolkit.output.vt100 import Vt100_Output
 
+from dropstone_plugins.ui.terminal.application import InlineApplication
 from dropstone_plugins.ui.terminal.keyboard import Keyboard
 from dropstone_plugins.ui.terminal.tty import FrameWriter
 
@@ -61,14 +63,14 @@ class Screen:
         self.keyboard, self.pane = Keyboard(), prompt
         self.tail: Callable[[], list[str]] = lambda: [""]  # the rows above the pane
         self.ready, self.takes_keys = anyio.Event(), True
-        self._writer, self._unprinted, self._stale = FrameWriter(), list[str](), anyio.Event()
+        self._writer, self._unprinted, self._stale = FrameWriter(), deque[str](), anyio.Event()
         self._tail_rows: list[str] = []
         self._slice_ends = 0.0
         self._parse = lru_cache(256)(lambda row: to_formatted_text(ANSI(row)))
         tail = ConditionalContainer(self.window(lambda: self._tail_rows), Condition(lambda: bool(self._tail_rows)))
         output = Vt100_Output.from_pty(cast(TextIO, self._writer), os.environ.get("TERM"), ColorDepth.from_env())
         output.enable_cpr = False
-        self.application = _Application(
+        self.application = InlineApplication(
             Layout(HSplit([tail, DynamicContainer(lambda: self.pane.container)], align=VerticalAlign.TOP)),
             key_bindings=merge_key_bindings([keys, DynamicKeyBindings(lambda: self.pane.keys)]),
             include_default_pygments_style=False,
@@ -80,6 +82,7 @@ class Screen:
             input=self.keyboard,
             output=output,
         )
+        self.application.drop_unused_keys()
         self.application.ttimeoutlen = ESCAPE_SECONDS
 
     @property
@@ -125,11 +128,11 @@ class Screen:
         self._stale.set()
 
     def print(self, *rows: str) -> None:
-        self._unprinted += rows
+        self._unprinted.extend(rows)
         self.refresh()
 
     def print_from_any_thread(self, rows: Iterable[str]) -> None:
-        self._unprinted += rows
+        self._unprinted.extend(rows)
         self.redraw()
 
     async def print_all(self, rows: Iterable[str]) -> None:
@@ -144,7 +147,7 @@ class Screen:
 
     def flush(self) -> None:
         """Write what waits to be printed, where the live area is not."""
-        rows, self._unprinted = self._unprinted, []
+        rows = [self._unprinted.popleft() for _ in range(len(self._unprinted))]
         self._writer.write("".join(f"{row}\r\n" for row in rows))
         self._writer.flush()
 
@@ -167,25 +170,3 @@ class Screen:
     def _end_frame(self, _: object) -> None:
         self._writer.end_frame()
         self.ready.set()
-
-
-class _Application(Application[Any]):
-    """Erases all of the live area after the terminal has rewrapped it to a narrower width."""
-
-    def draw_now(self) -> None:
-        self._redraw()
-
-    def allow_for_reflow(self) -> None:
-        drawn, width = self.renderer.last_rendered_screen, self.output.get_size().columns
-        if drawn is None or self.renderer._last_size is None or width >= self.renderer._last_size.columns:
-            return
-        cursor = self.renderer._cursor_pos
-        rows = [drawn.data_buffer[y].items() for y in range(cursor.y)]
-        ends = [max((x for x, cell in row if cell.char != " "), default=0) for row in rows]
-        if "XTERM_VERSION" not in os.environ:  # xterm cuts lines instead.
-            self.output.cursor_up(sum(end // width for end in (*ends, cursor.x)))
-        self.renderer.erase()
-
-    def _on_resize(self) -> None:
-        self.allow_for_reflow()
-        super()._on_resize()

@@ -51,7 +51,10 @@ async def _replay(session: Session, view: View, figures: Figures, verb: str) -> 
         figures.count(entry)
     messages: list[Entry] = [it for it in entries if isinstance(it, UserMessage | AssistantMessage | ToolResult)]
     await view.transcript.note(f"{verb} {session.id}: {session.info.title}", "bold", "◆")
-    if len(messages) > REPLAYED_MESSAGES:
-        await view.transcript.note(f"… {len(messages) - REPLAYED_MESSAGES:,} earlier messages (/export has them all)")
-    for message in messages[-REPLAYED_MESSAGES:]:
+    earlier, recent = messages[:-REPLAYED_MESSAGES], messages[-REPLAYED_MESSAGES:]
+    if earlier:
+        await view.transcript.note(f"… {len(earlier):,} earlier messages (/export has them all)")
+        if not isinstance(recent[0], UserMessage):  # Steps make little sense without the prompt that led to them.
+            recent[:0] = [it for it in earlier if isinstance(it, UserMessage)][-1:]
+    for message in recent:
         await view.transcript.entry(message)

@@ -9,12 +9,12 @@ from dropstone import AssistantMessage, Compaction, Entry, Reply, ToolResult, Us
 from dropstone_plugins.ui.terminal import diffs
 from dropstone_plugins.ui.terminal.calls import draw_in_full, draw_result
 from dropstone_plugins.ui.terminal.markdown import MarkdownStream
-from dropstone_plugins.ui.terminal.paint import INDENT, Painter, more_lines, one_line, plain
+from dropstone_plugins.ui.terminal.paint import INDENT, Painter, one_line, plain
 from dropstone_plugins.ui.terminal.pastes import Pastes
 from dropstone_plugins.ui.terminal.screen import Screen
 
 PIECE = 2000  # characters of a reply to draw at a time
-PROMPT_ROWS = 20
+PROMPT_LINES, PROMPT_CHARACTERS = 20, 3000
 
 
 class Transcript:
@@ -125,8 +125,7 @@ class Transcript:
         self._preview, self.after_short_call = None, False
 
     def _prompt_rows(self, text: str) -> Iterator[str]:
-        lines = text.split("\n")
-        shown = plain("\n".join(lines[:PROMPT_ROWS]), "bold")
-        yield from self.painter.wrapped(shown, Text("› ", "bold cyan"))
-        if len(lines) > PROMPT_ROWS:
-            yield self.painter.row(INDENT, more_lines(len(lines) - PROMPT_ROWS))
+        shown = "\n".join(text[:PROMPT_CHARACTERS].split("\n")[:PROMPT_LINES])
+        yield from self.painter.wrapped(plain(shown, "bold"), Text("› ", "bold cyan"))
+        if len(shown) < len(text):
+            yield self.painter.row(INDENT, Text(f"… {len(text) - len(shown):,} more characters", "dim"))

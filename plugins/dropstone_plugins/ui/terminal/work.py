@@ -79,7 +79,8 @@ class Work:
         return True
 
     async def _turn(self, text: str, line: str) -> bool:
-        await attach_mentions(self._session, self._pastes.collapse(text))
+        # Only what the user typed: a skill from a cloned project must not attach their secrets unasked.
+        await attach_mentions(self._session, line)
         self.in_turn, self._prompt_logged = True, False
         try:
             outcome = await self._session.prompt(text)
