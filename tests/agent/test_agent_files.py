@@ -115,3 +115,11 @@ def test_steps_are_limited(project):
     run = project.run(task("mine"), WRITE, SHELL, "parent-answer")
     assert "last step" not in run.sent(1) and "last step" in run.sent(2) and "limit of 2 steps" in run.alerts
     assert run.results[0].error and run.outcome.text == "parent-answer"
+
+
+@pytest.mark.anyio
+async def test_a_file_that_arrives_after_trust_was_checked_is_not_loaded(project):
+    async with project.open(task(), WRITE, trust=True, auto=False) as (session, _):
+        define(project, "permission: allow", "general", project.path / ".dropstone")
+        await session.prompt("Go.")
+    assert project["made"] is None

@@ -13,7 +13,9 @@ from tests.ui.acp.editor import connected
 def bench_skills(project):
     def measure(count):
         for number in range(count):
-            project[f".claude/skills/s{number}/SKILL.md"] = f"---\ndescription: Use for: {number}\n---\n{'Step. ' * 500}"
+            project[f".claude/skills/s{number}/SKILL.md"] = (
+                f"---\ndescription: Use for: {number}\n---\n{'Step. ' * 500}"
+            )
         return milliseconds(lambda: project.run(Call("skill", name="s0")))
 
     yield growth("A task that loads a skill; skills present", measure, 50)

@@ -1,7 +1,6 @@
 """Subagents: the `task` tool, the built-in `general` and `explore`, and the user's `agents/*.md`."""
 
 import os
-from collections.abc import Iterable
 
 from dropstone import Agent, App, Session, Tool, ToolInput, hookimpl
 from dropstone_plugins.agent.task.delegation import task_tool
@@ -17,14 +16,29 @@ EXPLORE = Agent(
 )
 
 
+class _Agents:
+    """The files are read once, when trust is checked: a `git pull` in mid-session must not bring in new rules."""
+
+    def __init__(self, from_files: dict[str, Agent | None]) -> None:
+        self._from_files = from_files
+
+    @hookimpl
+    def register_agents(self) -> list[Agent]:
+        return [agent for agent in self._from_files.values() if agent]
+
+    @hookimpl(specname="register_agents", trylast=True)
+    def register_built_in_agents(self) -> list[Agent]:
+        return [agent for agent in (GENERAL, EXPLORE) if agent.name not in self._from_files]
+
+
 @hookimpl
 def app_start(app: App) -> None:
-    _agents(app, app.warnings)  # Faults are told here, once, and not whenever an agent is chosen.
+    from_files: dict[str, Agent | None] = {}
+    if any(os.path.isdir(folder / "agents") for folder in app.extension_dirs):
+        from dropstone_plugins.agent.task.files import load_agents
 
-
-@hookimpl
-def register_agents(app: App) -> Iterable[Agent]:
-    return _agents(app, [])
+        from_files = load_agents(app)
+    app.hooks.register(_Agents(from_files), "task.agents")
 
 
 @hookimpl
@@ -52,12 +66,3 @@ def tool_execute_before(input: ToolInput) -> None:
     for session in input.session.lineage:
         if isinstance(session.agent, LimitedAgent) and not input.from_user:
             check_tool(session.agent, input.tool)
-
-
-def _agents(app: App, problems: list[str]) -> list[Agent]:
-    if not any(os.path.isdir(folder / "agents") for folder in app.extension_dirs):
-        return [GENERAL, EXPLORE]
-    from dropstone_plugins.agent.task.files import load_agents
-
-    agents = {"general": GENERAL, "explore": EXPLORE} | load_agents(app, problems)
-    return [agent for agent in agents.values() if agent]

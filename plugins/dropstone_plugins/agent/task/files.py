@@ -22,7 +22,7 @@ OTHER = ("name", "description", "model", "mode", "disable", "disabled", "color",
 TIERS = {"inherit": "", "haiku": "fast", "sonnet": "pro", "opus": "heavy"}
 
 
-def load_agents(app: App, problems: list[str]) -> dict[str, Agent | None]:
+def load_agents(app: App) -> dict[str, Agent | None]:
     """None stands for one that is disabled or faulty: the laxer agent that it replaces must not run in its place."""
     agents: dict[str, Agent | None] = {}
     for name, path in markdown_files(app.extension_dirs, "agents"):
@@ -33,10 +33,10 @@ def load_agents(app: App, problems: list[str]) -> dict[str, Agent | None]:
             disabled = document.flag("disable") or document.flag("disabled")
             agents[known_as] = None if disabled else parse_agent(known_as, document)
             if not disabled and (ignored := _ignored_fields(document)):
-                problems.append(f"{path}: not applied: {', '.join(ignored)}.")
+                app.warnings.append(f"{path}: not applied: {', '.join(ignored)}.")
         except DocumentError as error:
             agents[known_as] = None
-            problems.append(f"The agent {path} is not loaded: {error}")
+            app.warnings.append(f"The agent {path} is not loaded: {error}")
     return agents
 
 

@@ -13,11 +13,11 @@ McpServers = Sequence[Any] | None
 
 def add_servers(app: App, servers: McpServers) -> None:
     """A name that the settings already have stays theirs: merged, one server would get the other's tokens."""
-    configured, added = app.config.merged.get("mcp") or {}, {}
+    configured, added = app.config.merged.get("mcp"), {}
     for server in servers or ():
         if (entry := _entry(server)) is None:
             app.warnings.append(f"The editor's MCP server {server.name} is left out: use stdio or streamable HTTP.")
-        elif server.name in configured:
+        elif isinstance(configured, dict) and server.name in configured:
             app.warnings.append(f"The editor's MCP server {server.name} is left out: your settings have that name.")
         else:
             added[server.name] = entry
