@@ -1,3 +1,4 @@
+import anyio
 import pytest
 
 from dropstone import Command, DropstoneError, hookimpl
@@ -65,3 +66,15 @@ def test_run_takes_a_command(project):
     project[project.config_dir / "commands/review.md"] = "Review $ARGUMENTS closely."
     assert project.cli("run", "/review a.py").returncode == 0
     assert "Review a.py closely." in str(project.model.requests[0])
+
+
+async def test_a_plugin_that_is_slow_to_list_commands_delays_no_prompt(project):
+    class Starting:
+        @hookimpl
+        async def register_commands(self):
+            await anyio.sleep_forever()
+
+    project[project.config_dir / "commands/review.md"] = "Review."
+    with anyio.fail_after(60):
+        async with project.open(plugins=[Starting()]) as (session, _):
+            assert (await session.prompt("Go.")).status == "finished"

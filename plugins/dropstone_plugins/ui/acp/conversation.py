@@ -8,7 +8,7 @@ import anyio
 from acp import schema
 from anyio.abc import TaskStatus
 
-from dropstone import Agent, App, ConfigError, Options, Session, describe
+from dropstone import Agent, App, Command, ConfigError, Options, Session, describe
 from dropstone_plugins.common.console import warn
 from dropstone_plugins.common.text import printable
 from dropstone_plugins.ui.acp.editor import Editor
@@ -27,7 +27,7 @@ class _Turn:
 
 class Conversation:
     def __init__(self, session: Session, editor: Editor, listener: Listener, closed: anyio.Event) -> None:
-        self.session, self.closed, self._editor, self._listener = session, closed, editor, listener
+        self.session, self._closed, self._editor, self._listener = session, closed, editor, listener
         self.closing = anyio.Event()
         self._turns: list[_Turn] = []
         self._one_at_a_time = anyio.Lock()
@@ -36,10 +36,8 @@ class Conversation:
     async def greet(self) -> None:
         """Let updates flow, and offer the commands: again after each turn, since MCP servers bring theirs late."""
         await self._editor.connect(self.session.id)
-        try:
-            await self._offer_commands()
-        except Exception as error:  # One plugin's bad command must not end every session.
-            await self.session.report(error)
+        if not self.closing.is_set():
+            self.session.tasks.start_soon(self._offer_commands)  # The list may wait for a server that is starting.
 
     async def replay(self) -> None:
         await self._listener.replay(self.session, await (await self.session.app.store()).load(self.session.id))
@@ -77,10 +75,11 @@ class Conversation:
 
     async def close(self) -> None:
         self.closing.set()
-        await self.closed.wait()
+        await self._closed.wait()
 
     async def finish_turns(self) -> None:
         """Plugins let go of their resources only once no turn can use them."""
+        self.closing.set()
         self.cancel()
         with anyio.CancelScope(shield=True):
             async with self._one_at_a_time:
@@ -104,10 +103,11 @@ class Conversation:
         return {current.name: current} | {name: it for name, it in agents.items() if not it.subagent}
 
     async def _offer_commands(self) -> None:
-        commands = [
-            schema.AvailableCommand(name=name, description=printable(it.description), input=_hint(it.hint))
-            for name, it in sorted((await self.session.commands()).items())
-        ]
+        try:
+            commands = [_available(it) for _, it in sorted((await self.session.commands()).items())]
+        except Exception as error:  # One plugin's bad command must not end the session.
+            await self.session.report(error)
+            return
         if commands != self._commands:
             self._commands = commands
             await self._editor.send(schema.AvailableCommandsUpdate(available_commands=commands))
@@ -138,5 +138,7 @@ async def keep_open(
         closed.set()
 
 
-def _hint(text: str) -> schema.AvailableCommandInput | None:
-    return schema.AvailableCommandInput(schema.UnstructuredCommandInput(hint=printable(text))) if text else None
+def _available(command: Command) -> schema.AvailableCommand:
+    hint = schema.AvailableCommandInput(schema.UnstructuredCommandInput(hint=printable(command.hint)))
+    description = printable(command.description)
+    return schema.AvailableCommand(name=command.name, description=description, input=hint if command.hint else None)

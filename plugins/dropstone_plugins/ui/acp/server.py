@@ -137,7 +137,7 @@ class Server:
             await conversation.close()
 
     def _find(self, session_id: str) -> Conversation:
-        if session_id not in self._open or self._open[session_id].closed.is_set():
+        if session_id not in self._open or self._open[session_id].closing.is_set():
             raise RequestError(NOT_FOUND, f"Session {session_id!r} is not open. Load it, or start a new one.")
         return self._open[session_id]
 
