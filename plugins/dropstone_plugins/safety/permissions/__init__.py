@@ -2,13 +2,19 @@
 
 from typing import Any
 
-from dropstone import Action, Session, Setting, ToolInput, hookimpl
+from dropstone import Action, App, ConfigError, Session, Setting, ToolInput, hookimpl
 from dropstone_plugins.safety.permissions.settings import PERMISSION, SHELL_LISTS
 
 
 @hookimpl
 def register_settings() -> list[Setting[Any]]:
     return [PERMISSION, SHELL_LISTS]
+
+
+@hookimpl
+async def app_start(app: App) -> None:
+    if (app.options.sandbox or app.config.merged.get("sandbox")) and "sandbox" not in await app.settings():
+        raise ConfigError("The sandbox cannot be enforced: its plugin is not loaded. See `dropstone plugins`.")
 
 
 @hookimpl

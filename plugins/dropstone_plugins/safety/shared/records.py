@@ -6,6 +6,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from dropstone import App, DropstoneError, Json
+from dropstone_plugins.common.files import replace_file
 from dropstone_plugins.common.folders import private_folder
 
 VERSION = 1
@@ -34,12 +35,9 @@ def read_record(app: App, kind: str) -> Json | None:
 
 def write_record(app: App, kind: str, value: Json) -> None:
     path = record_path(app, kind)
-    draft = path.with_suffix(f".{os.getpid()}.tmp")
     record = {"version": VERSION, "project": str(app.root or app.cwd), kind: value}
     try:
         private_folder(app, kind)
-        draft.touch(0o600)
-        draft.write_text(json.dumps(record, indent=2) + "\n")
-        draft.replace(path)
+        replace_file(path, f"{json.dumps(record, indent=2)}\n".encode(), 0o600)
     except OSError as error:
         raise DropstoneError(f"Cannot save {path}: {error.strerror}.") from error

@@ -1,0 +1,98 @@
+import pytest
+
+from dropstone import Decision
+from dropstone.testing import Call
+from dropstone_plugins.common.folders import OpenFolders
+from tests.safety.calls import answer, answers, check, read, write
+
+CERTIFICATE = "-----BEGIN CERTIFICATE-----\nAA\n-----END CERTIFICATE-----\n"
+
+
+def move(source, target):
+    lines = ["*** Begin Patch", f"*** Update File: {source}", f"*** Move to: {target}", "@@", "-a", "+b"]
+    return Call("apply_patch", patchText="\n".join([*lines, "*** End Patch"]))
+
+
+def test_secrets(project):
+    project["ca.pem"], project["both.pem"] = CERTIFICATE, CERTIFICATE + "-----BEGIN PRIVATE KEY-----"
+    project["venv/.env/bin/python"] = ""
+    project.config["permission"] = {"external_directory": "allow"}
+    secret = [".env", "a/.env.production", ".ENV", "id_ed25519", "tls.key", "both.pem", "~/.ssh/work"]
+    secret += ["~/.local/share/dropstone/keys/any", "/proc/self/environ"]
+    plain = [".env.example", ".env.local.sample", "id_rsa.pub", "ca.pem", "env.py", "venv/.env", "~/.ssh/config"]
+    check(project, {"ask": [*map(read, secret)], "allow": [*map(read, plain)]})
+
+
+def test_protected(project, monkeypatch):
+    project["conf/mine.json"] = "{}"
+    monkeypatch.setenv("DROPSTONE_CONFIG", str(project.path / "conf/mine.json"))
+    project.config["permission"] = {"edit": "allow", "external_directory": "allow"}
+    protected = [".git/hooks/pre-commit", "sub/.git", ".GIT/config", "dropstone.json", "a/dropstone.jsonc"]
+    protected += [".dropstone/plugins/p.py", "~/.config/dropstone/AGENTS.md", "~/.local/share/dropstone/trust/x.json"]
+    protected += ["conf/mine.json", "conf/plugins/p.py", "../etc/plugins/p.py"]
+    plain = [".gitignore", ".github/ci.yml", "conf/other.json", "plugins/p.py", "~/notes"]
+    check(project, {"ask": [*map(write, protected)], "allow": [*map(write, plain), read(".git/config")]})
+
+
+def test_paths_are_judged_where_links_lead(project):
+    project.config["permission"] = {"edit": {"*": "allow", "locked/*": "deny"}}
+    links = {"out": "../home", "notes": ".env", "hooks": ".git/hooks", "open": "locked", "loop": "loop"}
+    for name, target in (links | {".env.dev": "plain", "dropstone.json": "shared.json"}).items():
+        (project.path / name).symlink_to(target)
+    asking = [read("out/x"), read("notes"), read(".env.dev"), read("out/../x"), write("hooks/x"), write("shared.json")]
+    check(project, {"ask": [*asking, read("../project-2/x")], "deny": [write("open/x")], "allow": [read("loop")]})
+
+
+def test_both_ends_of_a_move(project):
+    project["a"], project["locked"] = "a\n", "a\n"
+    project.config["permission"] = {"edit": {"*": "allow", "locked": "deny"}}
+    moves = move("a", "b"), move("a", "../b"), move("a", ".git/b"), move("locked", "b")
+    assert answers(project, *moves) == ["allow", "ask", "ask", "deny"]
+
+
+def test_an_edit_tool_is_no_way_to_read_a_secret(project):
+    project[".env"] = "a\nTOKEN=hunter2\n"
+    project.config["permission"] = {"edit": "allow"}
+    miss = Call("edit", filePath=".env", oldString="TOKEN=hunter", newString="x\n")
+    run = project.run(move(".env", "plain"), read("plain"), Call("edit", **miss.args | {"oldString": "TOKEN=hunter3"}), auto=False)
+    assert "hunter2" not in run.sent()
+
+
+def test_their_own_keys_change_them(project):
+    outside = {"~/docs/*": "allow", "~/docs/private/*": "deny"}
+    project.config["permission"] = {"external_directory": outside, "secrets": {".env.test": "allow"}, "protected": "deny"}
+    allowed = [read("~/docs"), read("~/docs/a/b"), read(".env.test")]
+    asking = [read("~/other"), read(".env"), read("~/docs/.env"), write("~/docs/a")]
+    check(project, {"allow": allowed, "ask": asking, "deny": [read("~/docs/private/x"), write(".git/x")]})
+
+
+def test_the_bare_allow_asks_nothing(project):
+    project.config["permission"] = "allow"
+    check(project, {"allow": [read("~/.env"), write(".git/x"), "cat ~/.env > ../x", '$EDITOR > "$f"', "if"]})
+
+
+def test_in_the_home_folder_every_path_is_external(project):
+    assert answers(project, read("a"), directory=project.home) == ["ask"]
+
+
+@pytest.mark.anyio
+async def test_an_open_folder_may_only_be_read(project):
+    project.config["permission"] = {"edit": "allow"}
+    async with project.open(auto=False) as (session, _):
+        session.state(OpenFolders).add(project.home / "skill")
+        calls = read("~/skill/a"), read("~/skill/.env"), write("~/skill/a"), read("~/skills")
+        assert [await answer(session, call) for call in calls] == ["allow", "ask", "ask", "ask"]
+
+
+def test_grep_shows_nothing_that_read_would_not(project):
+    project.config["permission"] = {"read": {"private/*": "deny"}}
+    project["a"], project[".env"], project["private/b"] = "needle plain", "needle hunter2", "needle hunter2"
+    run = project.run(Call("grep", pattern="needle"), auto=False)
+    assert "needle plain" in run.outputs[0] and "hunter2" not in run.sent()
+
+
+@pytest.mark.parametrize("choice", ["once", "session"])
+def test_an_approved_search_outside_shows_its_matches(project, choice):
+    project[project.home / "lib/deep/a"], project[project.home / "lib/.env"] = "needle plain", "needle hunter2"
+    run = project.run(Call("grep", pattern="needle", path="~/lib"), auto=False, answers=[Decision(choice)])
+    assert "needle plain" in run.outputs[0] and "hunter2" not in run.sent() and len(run.asked) == 1

@@ -1,0 +1,110 @@
+"""Lines here are only judged, except where a test says `run`."""
+
+import pytest
+
+from tests.safety.calls import answers, bash, check
+
+HIDING_PLACES = [
+    *("true && X", "false || X", "true; X", "true\nX", "true | X", "true |& X", "X &", "! X", "time X", "(X)", "{ X; }"),
+    *("echo $(X)", "echo `X`", 'echo "a $(X)"', 'echo "`X`"', "echo `echo \\`X\\``", "cat <(X)", "echo > >(X)"),
+    *("echo ${a:-$(X)}", "echo ${a:-`X`}", 'echo "${a#$(X)}"', "echo $((1 + $(X)))", "a=$(X)", "a=(b $(X))"),
+    *("cat <<E\n  $(X)\nE", "cat <<-E\n\t`X`\n\tE", "cat <<E && X\nb\nE", "cat <<'E'\nb\nE\nX", "cat <<< $(X)"),
+    *("cat <<E\nE\\\n\nX\nE", "true\n\\\nX", "echo a#b; X", "true # '\nX # '", "echo \\\\; X", "[[ -n $(X) ]]"),
+    *("if true; then X; fi", "if true; then true; else X; fi", "while X; do true; done", "for a in $(X); do true; done"),
+    *("for a in b; do X; done", "for ((;;)); do X; done", "case a in (a|b) true;; *) X;; esac", "f() { X; }"),
+    *("function f { X; }", "echo $(case a in a) X;; esac)", "echo $(echo ')'; X)", ">/dev/null X"),
+    *("env X", "env -i -u A B=c X", "env -S 'X'", "/usr/bin/env -- X", "sudo -Eu root X", "timeout -s 9 5 X"),
+    *("nice -n 5 nohup X", "command X", "exec X", "time -p X", "xargs -n 1 X", "find . -exec X \\;", "watch -n 1 'X'"),
+    *("sh -c 'X'", "bash -o pipefail -ec 'true; X'", "sh -c \"sh -c 'X'\"", "bash <<'E'\nX\nE", "sh <<< 'X'"),
+    *("eval 'X'", "trap 'X' EXIT", "git rebase -x 'X'", "rg --pre='X' a", "flock lock -c 'X'"),
+]
+
+
+def test_a_deny_finds_a_command_wherever_it_is(project):
+    project.config["permission"] = {"bash": {"*": "allow", "touch *": "deny"}}
+    check(project, {"deny": [line.replace("X", "touch a").replace("Etouch aIT", "EXIT") for line in HIDING_PLACES]})
+
+
+def test_an_allow_list_does_not_cover_what_is_inside(project):
+    project.config["permission"] = {"bash": {"*": "allow", "touch *": "ask"}}
+    lines = [line.replace("EXIT", "0") for line in HIDING_PLACES]
+    check(project, {"ask": [it.replace("X", "touch a") for it in lines], "allow": [it.replace("X", "true") for it in lines]})
+
+
+DISGUISES = ["'git' push", 'g"i"t pu\\sh', "\\git push", "gi\\\nt push", "/usr/bin/git push", "./git push"]
+DISGUISES += ["A=1 git push", "A=1 B='c d' git push", "$'git' push", "git -C . -c a=b push", "env A=1 git push"]
+
+
+@pytest.mark.parametrize("action", ["ask", "deny"])
+def test_ask_and_deny_see_through_disguises(project, action):
+    project.config |= {"permission": {"bash": "allow"}, "permissions": {action: ["git push"]}}
+    check(project, {action: [*DISGUISES, "git \t push", "git 2>&1 push"], "allow": ["echo git push", "git pushy"]})
+
+
+def test_a_narrow_allow_does_not(project):
+    project.config["permissions"] = {"allow": ["git push", "env"]}
+    disguised = [line for line in DISGUISES if "\n" not in line]
+    check(project, {"ask": [*disguised, "PATH=.; git push", "for PATH in .; do git push; done"], "allow": ["git  push"]})
+
+
+def test_a_chain_of_allowed_commands_does_not_ask(project):
+    project["sub/a"] = ""
+    project.config["permissions"] = {"allow": ["echo", "git status", "git commit", "grep", "cat", "jq"]}
+    lines = [
+        *("git status && echo a | grep -v b; echo $(git status)", "git status 2>&1 >/dev/null &>/dev/null >&2 3>&-"),
+        *("echo 'a; touch b' \"c > d\" \\; # touch e", "cat <<'E'\n$(touch a)\nE", "echo '$(touch a)' \"\\$(touch a)\""),
+        *("git status &&\n  echo a \\\n b", "cd sub && cat ../a", "cd sub; cat ../a", "for f in a b; do cat $f; done"),
+        *("git commit -m \"$(cat <<'E'\nDon't (ever) read .env\nE\n)\"", "grep /api/users a", "jq .key a", "cat < a"),
+        *("grep -r --exclude-dir=.git x .", "cat .git/HEAD .env.example", "echo é 漢字 $ ${a:-b} $((1+2))", "cat *"),
+    ]
+    check(project, {"allow": lines})
+
+
+def test_a_redirection_is_an_edit(project):
+    lines = ["echo > a", "echo >> a", "echo &> a", "echo 2> a", "echo >| a", "echo >& a", "echo <> a", "(echo) > a"]
+    lines += ["{ echo; } >a", "cat <<E > a\nE", "echo $(>a)", "sh -c 'echo > a'", "sort -o a b", "git log --output a"]
+    for rules, action in (({}, "ask"), ({"edit": "allow"}, "allow"), ({"edit": {"a": "deny"}}, "deny")):
+        project.config["permission"] = {"bash": "allow", **rules}
+        check(project, {action: lines, "allow": ["[[ a > b ]]", "echo 2>&1 > /dev/null", "echo '>' a"]})
+
+
+def test_paths_meet_the_guards(project):
+    project[".env"], project["sub/tls.key"], project[project.home / "notes"] = "", "", ""
+    (project.path / "link").symlink_to(".env")
+    project.config["permission"] = {"bash": "allow", "edit": "allow"}
+    secrets = ["cat .env", "cat '.e'nv", "cat < .env", "cat link", "cat .e*", "cat .{env,x}", "git show HEAD:.env"]
+    secrets += ["x --file=.env", "x -d @.env", "cd sub && cat tls.key", "cat */*.key", "for f in .env; do x $f; done"]
+    outside = ["cat ~/notes", 'cat "$HOME/notes"', "cat ../x", "ls ..", "cd; ls", "cd ..", "touch ~/new/deep", "x -I.."]
+    outside += ["echo > ~/x", "(cd sub); cat ../x", "false && cd sub; cat ../x", "cd missing; cat ../x"]
+    protected = ["rm -rf .git", "cp a .git/hooks/x", "echo > dropstone.json", "sed -i s/a/b/ .dropstone/x"]
+    protected += ["cd .git && echo > config", "find .git -delete", bash("echo > config", workdir=".git")]
+    check(project, {"ask": [*secrets, *outside, *protected, bash("ls", workdir="..")]})
+
+
+UNCLEAR = ["echo 'a", 'echo "a', "echo $(a", "if true", "fi", "a &&", "| a", "a )", "cat <<E\nb", "a\0", "(" * 5000]
+UNCLEAR += ["$X a", "$(echo touch) a", "{touch,a}", "tou?h a", 'eval "$x"', 'sh -c "$x"', "echo a | sh", "env $x"]
+UNCLEAR += ["$'\\x74ouch' a", "source <(x)", "env " * 50 + "x", "printf -v 'a[$(x)]' b", "x " * 600_000]
+
+
+def test_a_line_that_cannot_be_understood_asks(project):
+    project.config["permission"] = {"bash": "allow", "edit": "allow"}
+    check(project, {"ask": [*UNCLEAR, 'echo > "$f"', "cd $d; echo > a"]})
+
+
+def test_under_auto_it_runs_unless_bash_has_deny_rules(project):
+    project.config["permission"] = {"webfetch": "deny"}
+    project.run(bash("$(echo touch) a"))
+    project.config["permissions"] = {"deny": ["touch b"]}
+    run = project.run(bash("$(echo touch) b"), bash("x=b; touch $x"), bash("x=c; touch c$x; echo > $x"))
+    assert (project["a"], project["b"], project["cc"], project["c"]) == (b"", None, b"", b"\n")
+    assert all('"touch b *": "deny"' in output for output in run.outputs[:2])
+
+
+def test_commands_before_an_error_are_still_judged(project):
+    project.config["permissions"] = {"deny": ["touch"]}
+    assert answers(project, "touch a\nif") == ["deny"]
+
+
+def test_a_pattern_may_span_commands(project):
+    project.config["permission"] = {"bash": {"*": "allow", "cat * | wc *": "deny"}}
+    assert answers(project, "cat a | wc -l", "cat a; wc -l") == ["deny", "allow"]
