@@ -38,7 +38,7 @@ DISGUISES += ["A=1 git push", "A=1 B='c d' git push", "$'git' push", "git -C . -
 @pytest.mark.parametrize("action", ["ask", "deny"])
 def test_ask_and_deny_see_through_disguises(project, action):
     project.config |= {"permission": {"bash": "allow"}, "permissions": {action: ["git push"]}}
-    check(project, {action: [*DISGUISES, "git \t push", "git 2>&1 push"], "allow": ["echo git push", "git pushy"]})
+    check(project, {action: [*DISGUISES, "git \t push", "git 2>&1 push"], "allow": ["echo git push", "git pushy", 'git -C "$d" log']})
 
 
 def test_a_narrow_allow_does_not(project):
@@ -83,7 +83,7 @@ def test_paths_meet_the_guards(project):
 
 UNCLEAR = ["echo 'a", 'echo "a', "echo $(a", "if true", "fi", "a &&", "| a", "a )", "cat <<E\nb", "a\0", "(" * 5000]
 UNCLEAR += ["$X a", "$(echo touch) a", "{touch,a}", "tou?h a", 'eval "$x"', 'sh -c "$x"', "echo a | sh", "env $x"]
-UNCLEAR += ["$'\\x74ouch' a", "source <(x)", "env " * 50 + "x", "printf -v 'a[$(x)]' b", "x " * 600_000]
+UNCLEAR += ["$'\\x74ouch' a", "source <(x)", "env " * 50 + "x", "printf -v 'a[$(x)]' b", "v[a b]=1 x", "a\\", "x " * 600_000]
 
 
 def test_a_line_that_cannot_be_understood_asks(project):

@@ -1,5 +1,6 @@
 """Rules, guards and approvals: which calls run, which ask and which are refused."""
 
+from contextlib import AbstractAsyncContextManager
 from typing import Any
 
 from dropstone import Action, App, ConfigError, Session, Setting, ToolInput, hookimpl
@@ -38,3 +39,12 @@ async def permission_approve(input: ToolInput, asked_by: list[str]) -> bool:
 
     await approve(input, asked_by)
     return True
+
+
+@hookimpl
+def tool_execute_around(input: ToolInput) -> AbstractAsyncContextManager[None] | None:
+    if not input.access.reads:
+        return None
+    from dropstone_plugins.safety.permissions.grants import Grants
+
+    return input.session.root.state(Grants).running(input)

@@ -5,19 +5,17 @@ from typing import NamedTuple
 
 from dropstone import Alert, Approval, Decision, DropstoneError, ToolInput
 from dropstone_plugins.safety.permissions.engine import Finding, findings, has_deny_rules
+from dropstone_plugins.safety.permissions.grants import Grants
+from dropstone_plugins.safety.permissions.needs import literal
 from dropstone_plugins.safety.permissions.policy import Policy
-from dropstone_plugins.safety.permissions.rules import Rule
+from dropstone_plugins.safety.permissions.rules import EXTERNAL, Rule
 
 PLUGIN = "permissions"
 GUARD_REASONS = {
-    "external_directory": "{} is outside the project",
+    EXTERNAL: "{} is outside the project",
     "secrets": "{} may hold secrets",
     "protected": "{} is protected: it can change what runs later",
 }
-
-
-class Granted(set[tuple[str, str]]):
-    """The scopes that the user approved for the session. In `session.root.state`, so subagents share them."""
 
 
 class Request(NamedTuple):
@@ -35,10 +33,12 @@ async def approve(call: ToolInput, asked_by: list[str]) -> None:
         _refuse_evasion(call)
         if not call.access.unconfined:
             return
-    granted = call.session.root.state(Granted)
-    requests = [it for it in _requests(call, asked_by) if (it.scope, it.exact) not in granted]
+    grants = call.session.root.state(Grants)
+    requests = [it for it in _requests(call, asked_by) if not grants.has(it.scope, it.exact)]
     if not requests:
         return
+    for warning in call.session.app.take_warnings():  # such as that the saved rules could not be read
+        await call.session.emit(Alert(warning))
     approval = _approval(call, requests)
     decision = await call.session.approve(approval)
     if decision is None:
@@ -58,12 +58,9 @@ def _refuse_evasion(call: ToolInput) -> None:
 
 def _requests(call: ToolInput, asked_by: list[str]) -> list[Request]:
     by_default = not asked_by or (call.spec is not None and call.spec.default != "allow")
-    granted = call.session.root.state(Granted)
-    requests = [
-        _request(call, it)
-        for it in findings(call)
-        if it.action == "ask" or (it.action is None and by_default and (it.need.scope, "") not in granted)
-    ]
+    grants = call.session.root.state(Grants)
+    asking = [it for it in findings(call) if it.action == "ask" or (it.action is None and by_default)]
+    requests = [_request(call, it) for it in asking if not grants.covers(call, it.need, it.rule)]
     title = _title(call)
     for plugin in asked_by:
         if plugin != PLUGIN:
@@ -80,14 +77,15 @@ def _request(call: ToolInput, finding: Finding) -> Request:
     shown = need.subject.exact[0] if need.subject.exact else ""
     scope, pattern, exact = need.scope, need.pattern, ""
     reason = GUARD_REASONS[need.key].format(shown) if need.is_guard else need.doubt
-    if rule and not need.is_guard:
-        reason = f"the rule {rule} in {rule.source} asks"
+    if rule and (rule.binding or not need.is_guard):
+        reason = f"{reason}{', and ' * bool(reason)}the rule {rule} in {rule.source} asks"
     if rule and rule.narrow:  # Approving the ordinary does not cover what a rule singles out.
-        exact = str(rule)
-        if pattern is None or not Rule(need.key, pattern, "allow").literals >= rule.literals:
-            scope, pattern = f"{call.tool} on {shown}", None if set(shown) & set("*?") else shown
+        exact = f"{rule} {shown}"
+        scope = need.scope if need.is_guard and need.key != EXTERNAL else f"{call.tool} on {shown}"
+        if pattern and Rule(need.key, pattern, "allow").literals < rule.literals:
+            pattern = literal(shown)
     if call.access.command and not need.is_guard:
-        scope, exact = "this command", f"{call.access.workdir} {call.access.command}"
+        scope, exact = "this command", f"{call.tool}\0{call.access.workdir}\0{call.access.command}"
     key = rule.key if rule and rule.key in need.names else need.key
     allowing = Rule(key, pattern, "allow") if pattern and not (rule and rule.binding) else None
     return Request(reason, scope, allowing, exact)
@@ -95,7 +93,7 @@ def _request(call: ToolInput, finding: Finding) -> Request:
 
 def _title(call: ToolInput) -> str:
     access = call.access
-    if access.command or access.url or access.preview:
+    if access.command or access.url or access.preview or (access.reads and len(call.args) == 1):
         return call.title
     return json.dumps(call.args, ensure_ascii=False) if call.args else call.title
 
@@ -118,7 +116,7 @@ async def _apply(call: ToolInput, decision: Decision, approval: Approval, reques
         raise PermissionError(f"The user refused this call. {advice}")
     root = call.session.root
     if decision.choice != "once" and approval.session:
-        root.state(Granted).update((it.scope, it.exact) for it in requests)
+        root.state(Grants).add((it.scope, it.exact) for it in requests)
     if decision.choice == "always" and approval.always:
         try:
             root.state(Policy).save(root.app, [it.rule for it in requests if it.rule])
@@ -133,7 +131,7 @@ def _how_to_allow(call: ToolInput, approval: Approval, requests: list[Request]) 
     elif all(it.rule for it in requests):
         remedy = f'To allow it, pass --auto or set "permission": {{{_rules_text(requests)}}}.'
     else:
-        remedy = "No rule can allow it as it is written: pass --auto, or approve it in an interactive session."
+        remedy = "No rule of yours can allow just this: pass --auto, or approve it in an interactive session."
     return f"Refused {call.tool} {approval.title[:200]}: it needs approval{why}. {remedy}"
 
 

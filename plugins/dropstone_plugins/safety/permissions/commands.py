@@ -123,7 +123,7 @@ class _Shell:
         loose = [*unquoted, " ".join(plain), " ".join([*plain[:1], *(it.text for it in words[1:])])]
         subject = Subject([text], [it.rstrip() for it in loose if it], line=self.whole)
         incidental = written[0].raw == "cd" and all(word.literal for word in written)
-        pattern = pattern_for([word.raw for word in written if word.raw])
+        pattern = pattern_for([it.raw for it in written if it.raw], all(it.literal for it in written))
         return Need(self.names, subject, "this command", pattern, incidental=incidental, opening=_opening(words))
 
     def _redirect(self, redirect: Redirect) -> Iterator[Need]:
@@ -162,7 +162,8 @@ def _as_written(words: list[Word]) -> str:
 
 
 def _opening(words: list[Word]) -> str:
-    for index, word in enumerate(words):
+    arguments = programs.plain_arguments(words) if words else []
+    for index, word in enumerate(arguments):
         if word.unknown is not None:
-            return " ".join([*programs.plainly(words[:index]), word.text[: word.unknown]])
+            return " ".join([*programs.plainly(words)[: index + 1], word.text[: word.unknown]])
     return ""

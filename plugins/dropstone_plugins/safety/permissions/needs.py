@@ -6,7 +6,7 @@ from urllib.parse import unquote, urlsplit
 
 from dropstone import ToolInput
 from dropstone_plugins.safety.permissions.paths import Place, Places
-from dropstone_plugins.safety.permissions.rules import GUARDS, Subject
+from dropstone_plugins.safety.permissions.rules import EXTERNAL, GUARDS, Subject
 
 
 class Need(NamedTuple):
@@ -38,7 +38,7 @@ def needs_of(call: ToolInput) -> Iterator[Need]:
     for path in access.reads:
         place = places.locate(path)
         if not (access.writes or access.command or access.url):
-            yield Need((call.tool,), place.subject, f"{call.tool} on {place.shown}", literal(place.shown))
+            yield Need((call.tool,), place.subject, f"every call to {call.tool}", "*")
         yield from guard_needs(places, place, reads=True)
     if access.url:
         yield _url_need(call.tool, access.url)
@@ -64,9 +64,9 @@ def edit_need(place: Place, tool: str = "edit") -> Need:
 def guard_needs(places: Places, place: Place, reads: bool = False, writes: bool = False) -> Iterator[Need]:
     if not place.inside and (writes or not places.is_open(place)):
         folder = places.folder_to_offer(place)
-        scope = f"{'changing' if writes else 'reading'} {f'files in {folder}' if folder else place.shown}"
+        scope = f"{'changing' if writes else 'reading'} {f'files under {folder}' if folder else place.shown}"
         pattern = f"{folder}/*" if folder and literal(folder) else literal(place.shown)
-        yield Need(("external_directory",), place.subject, scope, pattern)
+        yield Need((EXTERNAL,), place.subject, scope, pattern)
     if reads and places.is_secret(place):
         yield Need(("secrets",), place.subject, f"reading the secret {place.shown}", literal(place.shown))
     if writes and places.is_protected(place):

@@ -67,7 +67,11 @@ def _of_layer(layer: Layer, entries: list[Entry]) -> RuleFile:
 
 def _read_saved(app: App) -> RuleFile:
     source = str(record_path(app, SAVED))
-    entries = _entries(read_record(app, SAVED) or {}, source)
+    try:
+        entries = list(_entries(read_record(app, SAVED) or {}, source))
+    except ConfigError as error:
+        app.warnings.append(f"Ignoring {error}")
+        entries = []
     return RuleFile(Rule(*entry, source) for entry in entries if entry[2] == "allow")
 
 

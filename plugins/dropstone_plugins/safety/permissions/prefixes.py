@@ -26,13 +26,13 @@ NAMED_TASKS = ("make", "just", "npm run", "pnpm run", "yarn run", "bun run", "./
 LAUNCHERS = ("python -m", "python3 -m", "uv run", "poetry run", "npx", "pnpm exec", "bundle exec")
 
 
-def pattern_for(words: Sequence[str]) -> str | None:
+def pattern_for(words: Sequence[str], literal: bool) -> str | None:
     """A prefix where one is known to be narrow, else the very command. None if no pattern can stand for it."""
     line = " ".join(words)
     if length := _prefix_length(words):
         line = " ".join(words[:length])
-    # A bare `python` or `python -` runs whatever it is fed.
-    elif all(word.startswith("-") for word in words[1:]) and not re.match(r"\./|make$", line):
+    # `rm $f` could be any rm, and a bare `python` or `python -` runs whatever it is fed.
+    elif not literal or (all(word.startswith("-") for word in words[1:]) and not re.match(r"\./|make$", line)):
         return None
     return None if "*" in line or "?" in line else line + " *" * bool(length)
 
@@ -40,7 +40,7 @@ def pattern_for(words: Sequence[str]) -> str | None:
 def _prefix_length(words: Sequence[str]) -> int:
     for count in (1, 2):
         start, rest = " ".join(words[:count]), words[count:]
-        if rest and start in LAUNCHERS and (inner := _prefix_length(rest[:3])):
+        if rest and start in LAUNCHERS and (inner := _prefix_length(rest[:4])):
             return count + inner
         if rest and start in NAMED_TASKS and re.fullmatch(r"\w[\w:.-]*", rest[0]):
             return count + 1

@@ -75,8 +75,11 @@ def name_of(words: list[Word]) -> str:
 
 def plainly(words: list[Word]) -> list[str]:
     """The command with no quotes, no path to the program, and none of git's options before the subcommand."""
-    rest = operands(words, GIT_OPTIONS) if name_of(words) == "git" else words[1:]
-    return [name_of(words), *(word.text for word in rest)]
+    return [name_of(words), *(word.text for word in plain_arguments(words))]
+
+
+def plain_arguments(words: list[Word]) -> list[Word]:
+    return operands(words, GIT_OPTIONS) if name_of(words) == "git" else words[1:]
 
 
 def operands(words: list[Word], valued: str) -> list[Word]:

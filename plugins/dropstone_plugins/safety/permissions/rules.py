@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from dropstone import Action
 
-GUARDS = ("external_directory", "secrets", "protected")
+EXTERNAL = "external_directory"
+GUARDS = (EXTERNAL, "secrets", "protected")
 STRICTNESS = {"allow": 0, "ask": 1, "deny": 2}
 
 

@@ -11,6 +11,7 @@ from dropstone_plugins.safety.permissions.words import Unclear, Word, WordReader
 
 LENGTH_LIMIT = 1_000_000
 ASSIGNMENT = re.compile(r"[A-Za-z_]\w*(\[[^]]*\])?\+?=", re.A)
+_OPEN_SUBSCRIPT = re.compile(r"[A-Za-z_]\w*\[(?![-+$\w]*\])", re.A)
 _BLANKS = re.compile(r"(?:[ \t]|\\\n)*+(?:#[^\n]*)?")
 _OPERATOR = re.compile(r"&&|\|\||;;&?|;&|\|&|[;&|\n)]")
 _REDIRECT = re.compile(r"(?:\d+|\{\w+\})?(<<<|<<-?|[<>]&|>>|<>|>\||[<>](?!\())|(&>>?)", re.A)
@@ -110,14 +111,21 @@ class _Parser(WordReader):
             elif self.ahead("("):
                 self._parenthesis(command)
             elif word := self.word():
-                if command.words or command.redirects or not self._keyword(word, command):
-                    command.words.append(self._with_array(word))
+                self._add(word, command)
             else:
                 break
             found = True
         if command.words or command.redirects:
             self.script.append(command)
         return found
+
+    def _add(self, word: Word, command: Simple) -> None:
+        if command.words or command.redirects or not self._keyword(word, command):
+            # Until the program is named, bash reads a subscript to its ], blanks and operators included.
+            leading = not command.words or all(ASSIGNMENT.match(it.raw) for it in (command.words[0], command.words[-1]))
+            if leading and _OPEN_SUBSCRIPT.match(word.raw):
+                raise Unclear("an array subscript is not followed")
+            command.words.append(self._with_array(word))
 
     def _next_word(self) -> Word:
         self.take(_BLANKS)

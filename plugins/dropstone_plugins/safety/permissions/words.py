@@ -116,7 +116,9 @@ class WordReader(ABC):
             return self.quoted('"')
         if char == "\\":
             self.at += 2
-            return [Piece(self.text[start + 1 : self.at] or char)]
+            if self.at > len(self.text):
+                raise Unclear("it ends in a backslash")
+            return [Piece(self.text[start + 1])]
         if self.ahead("$'"):
             return [self._ansi_c()]
         return [self._expansion(in_quotes=False)] if char in ("$", "`") else []
