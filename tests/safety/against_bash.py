@@ -9,13 +9,44 @@ from dropstone_plugins.safety.permissions.syntax import ASSIGNMENT, parse
 from dropstone_plugins.safety.permissions.words import Unclear
 
 BASH = shutil.which("bash")
-REPORTER = 'PATH=/nonexistent FUNCNEST=2; command_not_found_handle() { printf "%s\\0" "$1" >> "$LOG"; }; eval "$1"; wait'
+REPORTER = (
+    'PATH=/nonexistent FUNCNEST=2; command_not_found_handle() { printf "%s\\0" "$1" >> "$LOG"; }; eval "$1"; wait'
+)
 WRAPS = [
     *("$(@)", "`@`", '"@"', "'@'", "(@)", "{ @; }", "${v:-@}", "${v#@}", "$((@))", "((@))", "<(@)", "$'@'", "v=(@)"),
-    *("p <<E\n@\nE\n", "p <<'E'\n@\nE\n", "p <<-E\n\t@\n\tE\n", "if @; then q; fi", "[[ @ ]]", "[[ v =~ @ ]]", "v[@]=1"),
-    *("case v in v) @;; esac", "case @ in *) q;; esac", "for v in @; do q; done", "f() { @; }; f", "p @", "p >@", "#@\n"),
+    *(
+        "p <<E\n@\nE\n",
+        "p <<'E'\n@\nE\n",
+        "p <<-E\n\t@\n\tE\n",
+        "if @; then q; fi",
+        "[[ @ ]]",
+        "[[ v =~ @ ]]",
+        "v[@]=1",
+    ),
+    *(
+        "case v in v) @;; esac",
+        "case @ in *) q;; esac",
+        "for v in @; do q; done",
+        "f() { @; }; f",
+        "p @",
+        "p >@",
+        "#@\n",
+    ),
 ]
-ATOMS = [*"pqrE    \n\n;&|<>()'\"`\\$#{}=!", "\\\n", "&&", "||", "2>&1", "<<E", "\nE\n", "$(", "${", "$v", "\t", "time "]
+ATOMS = [
+    *"pqrE    \n\n;&|<>()'\"`\\$#{}=!",
+    "\\\n",
+    "&&",
+    "||",
+    "2>&1",
+    "<<E",
+    "\nE\n",
+    "$(",
+    "${",
+    "$v",
+    "\t",
+    "time ",
+]
 
 
 def random_line(random, depth=3):

@@ -136,7 +136,9 @@ def test_always_is_not_offered_where_a_rule_would_be_too_wide(project, call):
     assert project.run(call, auto=False).asked[0].always == ""
 
 
-@pytest.mark.parametrize("damage", ["{", "[]", '{"version": 2, "approvals": {"bash": "allow"}}', '{"version": 1, "approvals": {"bash": 3}}'])
+@pytest.mark.parametrize(
+    "damage", ["{", "[]", '{"version": 2, "approvals": {"bash": "allow"}}', '{"version": 1, "approvals": {"bash": 3}}']
+)
 def test_a_damaged_record_grants_nothing_and_is_named(project, damage):
     asked(project, bash("touch a"), given=[ALWAYS])
     saved_file(project).write_text(damage)

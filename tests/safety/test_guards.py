@@ -54,13 +54,19 @@ def test_an_edit_tool_is_no_way_to_read_a_secret(project):
     project[".env"] = "a\nTOKEN=hunter2\n"
     project.config["permission"] = {"edit": "allow"}
     miss = Call("edit", filePath=".env", oldString="TOKEN=hunter", newString="x\n")
-    run = project.run(move(".env", "plain"), read("plain"), Call("edit", **miss.args | {"oldString": "TOKEN=hunter3"}), auto=False)
+    run = project.run(
+        move(".env", "plain"), read("plain"), Call("edit", **miss.args | {"oldString": "TOKEN=hunter3"}), auto=False
+    )
     assert "hunter2" not in run.sent()
 
 
 def test_their_own_keys_change_them(project):
     outside = {"~/docs/*": "allow", "~/docs/private/*": "deny"}
-    project.config["permission"] = {"external_directory": outside, "secrets": {".env.test": "allow"}, "protected": "deny"}
+    project.config["permission"] = {
+        "external_directory": outside,
+        "secrets": {".env.test": "allow"},
+        "protected": "deny",
+    }
     allowed = [read("~/docs"), read("~/docs/a/b"), read(".env.test")]
     asking = [read("~/other"), read(".env"), read("~/docs/.env"), write("~/docs/a")]
     check(project, {"allow": allowed, "ask": asking, "deny": [read("~/docs/private/x"), write(".git/x")]})

@@ -127,7 +127,9 @@ def test_a_tools_own_name_is_more_specific_than_edit(project):
     assert answers(project, write("a"), Call("stamp"), plugins=[Extras()]) == ["deny", "allow"]
 
 
-@pytest.mark.parametrize("pattern", ["gen/*", "./gen/*", "gen/**", "**/gen/**", "gen/", "gen/**/*.py", "a.py", "ROOT/gen/*"])
+@pytest.mark.parametrize(
+    "pattern", ["gen/*", "./gen/*", "gen/**", "**/gen/**", "gen/", "gen/**/*.py", "a.py", "ROOT/gen/*"]
+)
 def test_ways_to_write_a_path(project, pattern):
     project.config["permission"] = {"edit": {pattern.replace("ROOT", str(project.path)): "deny"}}
     check(project, {"deny": [write("gen/a.py"), write("x/../gen/deep/a.py")], "ask": [write("general.py")]})
@@ -139,7 +141,12 @@ def test_a_relative_pattern_never_matches_the_folders_above_the_project(project)
 
 
 def test_urls(project):
-    rules = {"https://*.example.com/*": "allow", "docs.test": "allow", "https://a.test/docs/*": "allow", "bad.test": "deny"}
+    rules = {
+        "https://*.example.com/*": "allow",
+        "docs.test": "allow",
+        "https://a.test/docs/*": "allow",
+        "bad.test": "deny",
+    }
     project.config["permission"] = {"webfetch": rules}
     allowed = ["https://A.example.com", "https://a.example.com:443/x?y", "http://docs.test/a", "https://a.test/docs/x"]
     asking = ["https://x.test/.example.com/", "https://a.example.com@x.test/", "https://a.test/docs/%2e%2e/admin"]

@@ -86,12 +86,16 @@ class TestFiles:
         assert project["new/.git/config"] == b"kept"
 
     def test_the_temporary_folder_lasts_for_the_session(self, project):
-        run = confined(project, bash("echo one > /tmp/a; echo two > $TMPDIR/b"), bash("cat /tmp/a /tmp/b; echo $TMPDIR"))
+        run = confined(
+            project, bash("echo one > /tmp/a; echo two > $TMPDIR/b"), bash("cat /tmp/a /tmp/b; echo $TMPDIR")
+        )
         one, two, folder = run.outputs[1].split()[:3]
         assert (one, two) == ("one", "two") and not Path(folder).exists()
 
     def test_custom_tools_ask_and_are_confined(self, project):
-        project.config["custom_tools"] = {"mark": {"description": "", "command": ["touch", "in", f"{project.home}/out"]}}
+        project.config["custom_tools"] = {
+            "mark": {"description": "", "command": ["touch", "in", f"{project.home}/out"]}
+        }
         run = confined(project, Call("mark"), answers=[Decision("once")])
         assert len(run.asked) == 1 and project["in"] == b"" and not (project.home / "out").exists()
 

@@ -5,12 +5,29 @@ import pytest
 from tests.safety.calls import answers, bash, check
 
 HIDING_PLACES = [
-    *("true && X", "false || X", "true; X", "true\nX", "true | X", "true |& X", "X &", "! X", "time X", "(X)", "{ X; }"),
+    *(
+        "true && X",
+        "false || X",
+        "true; X",
+        "true\nX",
+        "true | X",
+        "true |& X",
+        "X &",
+        "! X",
+        "time X",
+        "(X)",
+        "{ X; }",
+    ),
     *("echo $(X)", "echo `X`", 'echo "a $(X)"', 'echo "`X`"', "echo `echo \\`X\\``", "cat <(X)", "echo > >(X)"),
     *("echo ${a:-$(X)}", "echo ${a:-`X`}", 'echo "${a#$(X)}"', "echo $((1 + $(X)))", "a=$(X)", "a=(b $(X))"),
     *("cat <<E\n  $(X)\nE", "cat <<-E\n\t`X`\n\tE", "cat <<E && X\nb\nE", "cat <<'E'\nb\nE\nX", "cat <<< $(X)"),
     *("cat <<E\nE\\\n\nX\nE", "true\n\\\nX", "echo a#b; X", "true # '\nX # '", "echo \\\\; X", "[[ -n $(X) ]]"),
-    *("if true; then X; fi", "if true; then true; else X; fi", "while X; do true; done", "for a in $(X); do true; done"),
+    *(
+        "if true; then X; fi",
+        "if true; then true; else X; fi",
+        "while X; do true; done",
+        "for a in $(X); do true; done",
+    ),
     *("for a in b; do X; done", "for ((;;)); do X; done", "case a in (a|b) true;; *) X;; esac", "f() { X; }"),
     *("function f { X; }", "echo $(case a in a) X;; esac)", "echo $(echo ')'; X)", ">/dev/null X"),
     *("env X", "env -i -u A B=c X", "env -S 'X'", "/usr/bin/env -- X", "sudo -Eu root X", "timeout -s 9 5 X"),
@@ -28,7 +45,10 @@ def test_a_deny_finds_a_command_wherever_it_is(project):
 def test_an_allow_list_does_not_cover_what_is_inside(project):
     project.config["permission"] = {"bash": {"*": "allow", "touch *": "ask"}}
     lines = [line.replace("EXIT", "0") for line in HIDING_PLACES]
-    check(project, {"ask": [it.replace("X", "touch a") for it in lines], "allow": [it.replace("X", "true") for it in lines]})
+    check(
+        project,
+        {"ask": [it.replace("X", "touch a") for it in lines], "allow": [it.replace("X", "true") for it in lines]},
+    )
 
 
 DISGUISES = ["'git' push", 'g"i"t pu\\sh', "\\git push", "gi\\\nt push", "/usr/bin/git push", "./git push"]
@@ -38,13 +58,21 @@ DISGUISES += ["A=1 git push", "A=1 B='c d' git push", "$'git' push", "git -C . -
 @pytest.mark.parametrize("action", ["ask", "deny"])
 def test_ask_and_deny_see_through_disguises(project, action):
     project.config |= {"permission": {"bash": "allow"}, "permissions": {action: ["git push"]}}
-    check(project, {action: [*DISGUISES, "git \t push", "git 2>&1 push"], "allow": ["echo git push", "git pushy", 'git -C "$d" log']})
+    check(
+        project,
+        {
+            action: [*DISGUISES, "git \t push", "git 2>&1 push"],
+            "allow": ["echo git push", "git pushy", 'git -C "$d" log'],
+        },
+    )
 
 
 def test_a_narrow_allow_does_not(project):
     project.config["permissions"] = {"allow": ["git push", "env"]}
     disguised = [line for line in DISGUISES if "\n" not in line]
-    check(project, {"ask": [*disguised, "PATH=.; git push", "for PATH in .; do git push; done"], "allow": ["git  push"]})
+    check(
+        project, {"ask": [*disguised, "PATH=.; git push", "for PATH in .; do git push; done"], "allow": ["git  push"]}
+    )
 
 
 def test_a_chain_of_allowed_commands_does_not_ask(project):
@@ -52,7 +80,11 @@ def test_a_chain_of_allowed_commands_does_not_ask(project):
     project.config["permissions"] = {"allow": ["echo", "git status", "git commit", "grep", "cat", "jq"]}
     lines = [
         *("git status && echo a | grep -v b; echo $(git status)", "git status 2>&1 >/dev/null &>/dev/null >&2 3>&-"),
-        *("echo 'a; touch b' \"c > d\" \\; # touch e", "cat <<'E'\n$(touch a)\nE", "echo '$(touch a)' \"\\$(touch a)\""),
+        *(
+            "echo 'a; touch b' \"c > d\" \\; # touch e",
+            "cat <<'E'\n$(touch a)\nE",
+            "echo '$(touch a)' \"\\$(touch a)\"",
+        ),
         *("git status &&\n  echo a \\\n b", "cd sub && cat ../a", "cd sub; cat ../a", "for f in a b; do cat $f; done"),
         *("git commit -m \"$(cat <<'E'\nDon't (ever) read .env\nE\n)\"", "grep /api/users a", "jq .key a", "cat < a"),
         *("grep -r --exclude-dir=.git x .", "cat .git/HEAD .env.example", "echo é 漢字 $ ${a:-b} $((1+2))", "cat *"),
@@ -83,7 +115,15 @@ def test_paths_meet_the_guards(project):
 
 UNCLEAR = ["echo 'a", 'echo "a', "echo $(a", "if true", "fi", "a &&", "| a", "a )", "cat <<E\nb", "a\0", "(" * 5000]
 UNCLEAR += ["$X a", "$(echo touch) a", "{touch,a}", "tou?h a", 'eval "$x"', 'sh -c "$x"', "echo a | sh", "env $x"]
-UNCLEAR += ["$'\\x74ouch' a", "source <(x)", "env " * 50 + "x", "printf -v 'a[$(x)]' b", "v[a b]=1 x", "a\\", "x " * 600_000]
+UNCLEAR += [
+    "$'\\x74ouch' a",
+    "source <(x)",
+    "env " * 50 + "x",
+    "printf -v 'a[$(x)]' b",
+    "v[a b]=1 x",
+    "a\\",
+    "x " * 600_000,
+]
 
 
 def test_a_line_that_cannot_be_understood_asks(project):

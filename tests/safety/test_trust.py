@@ -104,14 +104,21 @@ def test_trust_belongs_to_a_place_and_to_the_folders_that_were_shown(cloned):
     cloned.commit()
     cloned.cli("trust")
     copy = shutil.copytree(cloned.path, cloned.path.parent / "copy")
-    assert [is_trusted(cloned, directory=it) for it in (cloned.path / "plain", cloned.path / "sub", copy)] == [True, False, False]
+    assert [is_trusted(cloned, directory=it) for it in (cloned.path / "plain", cloned.path / "sub", copy)] == [
+        True,
+        False,
+        False,
+    ]
     cloned.cli("trust", "sub")
     assert is_trusted(cloned, directory=cloned.path / "sub") and is_trusted(cloned)
 
 
 def test_the_prompt_shows_what_would_run_and_is_asked_once(cloned):
     settings = {
-        "mcp": {"db": {"command": ["npx", "a b\x1b[2K"], "environment": {"K": "{env:TOKEN}"}}, "far": {"url": "https://m.test"}},
+        "mcp": {
+            "db": {"command": ["npx", "a b\x1b[2K"], "environment": {"K": "{env:TOKEN}"}},
+            "far": {"url": "https://m.test"},
+        },
         "lsp": {"c": {"command": ["./server"]}},
         "custom_tools": {"count": {"command": ["wc"]}},
         "provider": {"p": {"options": {"baseURL": "https://p.test"}}},
@@ -120,7 +127,15 @@ def test_the_prompt_shows_what_would_run_and_is_asked_once(cloned):
     write_settings(cloned, ".dropstone/dropstone.jsonc", settings)
     shown = prompted(cloned, "")
     assert "trusted: False" in shown and cloned["loaded"] is None and "\x1b" not in shown
-    wanted = ["npx 'a b\\x1b[2K'", "variable TOKEN", "https://m.test", "./server", "runs wc", "https://p.test", "npm test"]
+    wanted = [
+        "npx 'a b\\x1b[2K'",
+        "variable TOKEN",
+        "https://m.test",
+        "./server",
+        "runs wc",
+        "https://p.test",
+        "npm test",
+    ]
     assert [it for it in (*wanted, "allows bash", "file model.txt", *list(FILES)[3:]) if it not in shown] == []
     assert "trusted: True" in prompted(cloned, "y") and cloned["loaded"] == b""
     assert prompted(cloned, "n").startswith("trusted: True")
@@ -128,7 +143,9 @@ def test_the_prompt_shows_what_would_run_and_is_asked_once(cloned):
 
 def test_a_project_with_nothing_to_trust_gets_no_prompt_or_notice(project):
     project["AGENTS.md"], project[".dropstone/skills/s/SKILL.md"] = "", ""
-    write_settings(project, "dropstone.json", {"$schema": "x", "permission": {"edit": "deny"}, "permissions": {"ask": ["a"]}})
+    write_settings(
+        project, "dropstone.json", {"$schema": "x", "permission": {"edit": "deny"}, "permissions": {"ask": ["a"]}}
+    )
     assert prompted(project, "y").strip() == "trusted: False []"
 
 
