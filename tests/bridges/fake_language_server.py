@@ -85,6 +85,8 @@ def answer(method, params):
             return {"result": find(rf"(?<=def ){word_at(params)}\b")}
         case "textDocument/references":
             return {"result": find(rf"\b{word_at(params)}\b")}
+        case "textDocument/documentSymbol":
+            return {"result": None}
         case "workspace/symbol":
             name = params["query"]
             return {"result": [{"name": name, "kind": 12, "location": it} for it in find(rf"def {name}\b")]}

@@ -23,6 +23,7 @@ def test_positions_count_characters_whatever_the_encoding(project):
     run = project.run(
         ask("findReferences", character=9), ask("hover", character=7), ask("workspaceSymbol", query="word")
     )
+    assert run.results[0].display["title"] == "findReferences a.txt:1:9"
     assert run.outputs == [
         "a.txt:1:9: 😀😀😀 é x word\na.txt:3:2: word\ndé jà%20.txt:1:7: 😀 def word",
         "about\n\nx",

@@ -34,7 +34,9 @@ async def lsp(
 
 
 def _access(call: ToolInput) -> Access:
-    return Access(reads=[call.path(call.args["filePath"])])
+    args = call.args
+    place = ":".join(str(args[key]) for key in ("filePath", "line", "character") if args.get(key))
+    return Access(reads=[call.path(args["filePath"])], subject=f"{args['operation']} {args.get('query') or place}")
 
 
 @hookimpl

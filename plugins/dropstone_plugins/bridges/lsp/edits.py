@@ -136,7 +136,7 @@ async def remembering(call: ToolInput, paths: list[Path], unreported: dict[Path,
 
 async def add_new_errors(call: ToolInput, result: ToolResult, unreported: dict[Path, str]) -> None:
     checks = call.session.state(Checks)
-    started = checks.start(call, unreported)
+    started = {} if result.error else checks.start(call, unreported)
     await checks.wait(started)
     lines = await checks.collect(call, unreported)
     lines += [

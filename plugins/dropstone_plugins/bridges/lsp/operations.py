@@ -24,7 +24,7 @@ async def answer(call: ToolInput, operation: str, file: Path, line: int, charact
     if not (found := find_server(call.session.app, file)):
         raise ToolError(why_no_server(call.session.app, file))
     params: Json = {"textDocument": {"uri": path.as_uri()}}
-    nothing = f"No symbols match {query!r}." if operation == "workspaceSymbol" else "No symbols."
+    nothing = "No symbols." if query or operation != "workspaceSymbol" else "No symbols. Give a name in `query`."
     if not operation.endswith("Symbol"):
         lines = text.split("\n")
         params["position"] = to_position(lines, line, character)

@@ -94,7 +94,8 @@ class Server:
             identity = f"{reply.get('serverInfo')} {self.settings['command']}"
             self.progress.mark(LOADING, busy=bool(self.root) and ("pyright" in identity or "rust-analyzer" in identity))
         except Exception as error:
-            self.connection.close(f"could not be initialized: {describe(error)}")
+            cause = describe(error).removeprefix(f"{self.connection.label} failed: ")
+            self.connection.close(f"could not start: {cause}")
             return
         self.connection.notify("initialized", {})
         if options := self.settings.get("initialization"):

@@ -6,7 +6,7 @@ import re
 
 from dropstone import Image, ToolError, ToolResult
 from dropstone_plugins.common.http import httpx
-from dropstone_plugins.tools.shared.images import LARGEST_IMAGE, image_type
+from dropstone_plugins.common.images import LARGEST_IMAGE, image_type
 
 HEAD_BYTES = 4096
 HTML_TYPES = ("text/html", "application/xhtml+xml")
@@ -19,7 +19,7 @@ _DECLARED = re.compile(rb"""(?:<meta\s[^>]{0,200}?charset|<\?xml\s[^>]{0,200}?en
 
 def present(response: httpx.Response, body: bytes, form: str) -> ToolResult:
     kind = response.headers.get("content-type", "").partition(";")[0].strip().lower()
-    if media_type := image_type(body):
+    if (media_type := image_type(body)) and b"\0" in body[:HEAD_BYTES]:
         return _image(media_type, body)
     is_html = kind in HTML_TYPES or (not kind and body.lstrip()[:14].lower().startswith((b"<!doctype html", b"<html")))
     text = _decode(body, response.charset_encoding, is_markup=is_html or kind.endswith("xml"))
