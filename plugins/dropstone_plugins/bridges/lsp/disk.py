@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from dropstone_plugins.bridges.lsp.settings import LanguageServer, serves
+from dropstone_plugins.bridges.lsp.settings import LanguageServer
 from dropstone_plugins.common.walking import walk
 
 CREATED, CHANGED, DELETED = 1, 2, 3
@@ -22,7 +22,8 @@ def scan(root: Path | None, settings: LanguageServer) -> Stamps:
     """The state of a server's files that are not ignored, and of the groundwork."""
     if root is None:
         return {}
-    found = [path for path in walk(root, root) if path.name in MANIFESTS or serves(settings, path.name)]
+    endings = (*settings["extensions"], *(f"/{name}" for name in MANIFESTS))
+    found = [path for path in walk(root, root) if str(path).endswith(endings)]
     environments = {root / ".venv", root / "venv", root / os.environ.get("VIRTUAL_ENV", "venv")}
     found += [folder for it in environments for folder in it.glob("lib/*/site-packages")]
     found += [root / "node_modules", root / "compile_commands.json"]  # usually ignored

@@ -89,11 +89,8 @@ def _claimants(app: App, path: Path) -> list[tuple[str, LanguageServer]]:
     servers = _entries(app)
     for name, (extensions, _) in PRESETS.items():
         servers[name] = LanguageServer(extensions=extensions.split()) | servers.get(name, {})
-    return [(name, it) for name, it in servers.items() if not it.get("disabled") and serves(it, path.name)]
-
-
-def serves(server: LanguageServer, file_name: str) -> bool:
-    return file_name.endswith(tuple(server.get("extensions", ())))
+    enabled = [(name, it) for name, it in servers.items() if not it.get("disabled")]
+    return [(name, it) for name, it in enabled if path.name.endswith(tuple(it.get("extensions", ())))]
 
 
 def _installed(preset: str) -> list[str] | None:
