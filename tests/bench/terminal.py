@@ -6,7 +6,6 @@ import subprocess
 import sys
 import termios
 import time
-from itertools import count
 from statistics import median, quantiles
 
 from rich.console import Console
@@ -54,14 +53,13 @@ def key_milliseconds(terminal, key="ŧ"):
 def latencies(terminal, goes_on, key="ŧ"):
     """Of a key typed and deleted, over and over, at about a fast typist's pace."""
     found = []
-    for number in count():
-        found.append(key_milliseconds(terminal, chr(ord(key) + number % 8)))
+    while len(found) < 3 or goes_on(len(found)):
+        found.append(key_milliseconds(terminal, chr(ord(key) + len(found) % 8)))
         terminal.press(ctrl("h"))
         pause_ends = time.perf_counter() + 0.03
         while time.perf_counter() < pause_ends:
             terminal.read(0.005)
-        if number > 1 and not goes_on(number):
-            return found
+    return found
 
 
 def latency_rows(label, loaded, idle):

@@ -22,7 +22,8 @@ def check(data):
     stream, rows = MarkdownStream(painter), []
     for start in range(0, len(text), size):
         rows += stream.feed(text[start : start + size])
-    assert stream.preview() == (ending := list(stream.close()))
+    preview, ending = stream.preview(), list(stream.close())
+    assert preview == ending
     for row in (*rows, *ending, *diffs.draw(painter, diffs.parse(text))):
         assert printable(row) == OWN_STYLES.sub("", row) and "\n" not in row
 

@@ -5,6 +5,13 @@ from dropstone.testing.model import chat_stream
 from tests.ui.terminal.driver import ENTER, ESC, TAB, UP, ctrl, gate, is_running
 
 
+def in_a_call(start):
+    terminal = start(gate())
+    terminal.say("Go.")
+    terminal.shows("│ begun")
+    return terminal
+
+
 def test_a_correction_is_editable_and_read_before_the_next_call(start, project):
     project["hint.txt"] = "attached-late"
     terminal = start([gate(then="touch ended"), Call("bash", command="touch skipped")])
@@ -24,9 +31,7 @@ def test_a_correction_is_editable_and_read_before_the_next_call(start, project):
 
 
 def test_esc_ends_the_call_and_gives_back_what_was_queued(start, project):
-    terminal = start(gate())
-    terminal.say("Go.")
-    terminal.shows("│ begun")
+    terminal = in_a_call(start)
     terminal.say("a correction")
     terminal.say("!touch later")
     terminal.press(ESC)
@@ -36,9 +41,7 @@ def test_esc_ends_the_call_and_gives_back_what_was_queued(start, project):
 
 
 def test_a_command_sent_in_mid_turn_waits_for_its_end(start, project):
-    terminal = start(gate())
-    terminal.say("Go.")
-    terminal.shows("│ begun")
+    terminal = in_a_call(start)
     terminal.say("/new")
     terminal.shows("/new · queued")
     project["gate"] = ""

@@ -4,10 +4,15 @@ import os
 from typing import Any
 
 from prompt_toolkit.application import Application
+from prompt_toolkit.input.vt100_parser import Vt100Parser
 from prompt_toolkit.key_binding import merge_key_bindings
 from prompt_toolkit.key_binding.bindings.basic import load_basic_bindings
 from prompt_toolkit.key_binding.bindings.cpr import load_cpr_bindings
 from prompt_toolkit.key_binding.bindings.emacs import load_emacs_bindings, load_emacs_search_bindings
+
+
+def inside_marked_paste(parser: Vt100Parser) -> bool:
+    return parser._in_bracketed_paste
 
 
 class InlineApplication(Application[Any]):

@@ -1,5 +1,6 @@
 """Reading keys: when the last one came, and which of them are really a paste."""
 
+import re
 import select
 import sys
 import time
@@ -8,7 +9,11 @@ from prompt_toolkit.input.vt100 import Vt100Input
 from prompt_toolkit.key_binding import KeyPress
 from prompt_toolkit.keys import Keys
 
+from dropstone_plugins.ui.terminal.application import inside_marked_paste
+
 PASTE_GAP_SECONDS = 0.05
+BURST = 256  # more characters than anyone types between two reads
+_PLAIN_TEXT = re.compile(r"[^\x00-\x08\x0b\x0c\x0e-\x1f\x7f]+")
 
 
 class Keyboard(Vt100Input):
@@ -20,20 +25,26 @@ class Keyboard(Vt100Input):
 
     @property
     def idle_seconds(self) -> float:
-        unread = select.select([self.fileno()], [], [], 0)[0]
-        return 0 if unread else time.monotonic() - self._last_key
+        return 0 if self._has_input(0) else time.monotonic() - self._last_key
 
     def read_keys(self) -> list[KeyPress]:
-        self.vt100_parser.feed("".join(iter(self.stdin_reader.read, "")))  # all that has arrived, not 1 KiB of it
-        keys = super().read_keys()
+        text = self._read_burst()
         self._last_key = time.monotonic()
-        text = "".join(key.data for key in keys)
         continues = self._last_key - self._last_paste < PASTE_GAP_SECONDS
-        if keys and all(map(_is_text, keys)) and (continues or "\r" in text.strip("\r")):
+        pasted = continues or len(text) >= BURST or "\r" in text.strip("\r")
+        if pasted and _PLAIN_TEXT.fullmatch(text) and not inside_marked_paste(self.vt100_parser):
             self._last_paste = self._last_key
-            return [KeyPress(Keys.BracketedPaste, text)]
-        return keys
+            return [*self.flush_keys(), KeyPress(Keys.BracketedPaste, text)]
+        self.vt100_parser.feed(text)
+        return super().read_keys()
 
+    def _read_burst(self) -> str:
+        """A large paste comes in pieces. Parsed one by one, they would be slow and might each get a label."""
+        pieces = [self.stdin_reader.read()]
+        pause = PASTE_GAP_SECONDS if len(pieces[0]) >= BURST else 0
+        while pieces[-1] and self._has_input(pause):
+            pieces.append(self.stdin_reader.read())
+        return "".join(pieces)
 
-def _is_text(key: KeyPress) -> bool:
-    return not isinstance(key.key, Keys) or key.key in (Keys.ControlM, Keys.ControlJ, Keys.ControlI)
+    def _has_input(self, seconds: float) -> bool:
+        return bool(select.select([self.fileno()], [], [], seconds)[0])

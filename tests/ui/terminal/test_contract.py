@@ -1,0 +1,6 @@
+from dropstone.testing.contracts import UIContract
+
+
+class TestTerminal(UIContract):
+    ui, ready, asking = "terminal", "Build", "Allow"
+    approve = "y"
