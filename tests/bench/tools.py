@@ -4,8 +4,8 @@ import json
 import os
 import shutil
 import subprocess
-import sys
 import time
+from pathlib import Path
 from statistics import median
 
 from dropstone.testing import Call
@@ -14,20 +14,29 @@ from tests.bench.harness import Row, growth, milliseconds
 RUNS = 5
 
 
+def peak_megabytes(pid):
+    """Linux only. `ru_maxrss` would count the memory that the process had from this one before it started."""
+    return int(Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
+
+
 def run(project, call, folder=None):
     """The time that a call adds to a whole `dropstone run`, as the model sees it, and the peak memory in MB."""
-    marks = []
+    marks, peaks = [], []
 
     def marked(answer):
-        return lambda _: marks.append(time.perf_counter()) or answer
+        def reply(_):
+            marks.append(time.perf_counter())
+            peaks.append(peak_megabytes(program.pid))
+            return answer
+
+        return reply
 
     project.prepare(marked(call), marked("Done."))
     command = [*project.program, "run", "--auto", "--format", "json", "Go."]
     streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL}
     with subprocess.Popen(command, cwd=folder or project.path, env=project.env, **streams) as program:
-        _, status, usage = os.wait4(program.pid, 0)
-    assert status == 0, f"{call.tool} failed"
-    return (marks[1] - marks[0]) * 1000, usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10)
+        assert program.wait() == 0, f"{call.tool} failed"
+    return (marks[1] - marks[0]) * 1000, peaks[1]
 
 
 def step(project, call, expected, folder=None, runs=RUNS):

@@ -114,7 +114,7 @@ def test_grep_shows_a_long_line_around_the_match(project):
 
 def test_grep_counts_what_it_leaves_out(project):
     fill(project, "a b c", "x\n" * 3000)
-    assert "The first 5,000 of 9,000 matches in 3 files" in result_of(project, grep("x")).output
+    assert "The first 2,000 of 9,000 matches in 3 files" in result_of(project, grep("x")).output
 
 
 def test_bad_input(project):

@@ -1,5 +1,6 @@
 """Child processes: each in its own process group, with no terminal and none of the providers' keys."""
 
+import fcntl
 import os
 import signal
 import subprocess
@@ -40,6 +41,7 @@ class Child:
     def __init__(self, process: Process, stderr: int = subprocess.STDOUT) -> None:
         self._popen = subprocess.Popen(
             process.argv,
+            executable=_program(process),
             cwd=process.cwd,
             env=process.env,
             stdin=subprocess.DEVNULL,
@@ -116,7 +118,10 @@ class Child:
         while not self._drained and len(parts) < READS_PER_TURN and (part := self._pipe.read(READ_BYTES)) is not None:
             parts.append(part)
             self._drained = not part
-        return b"".join(parts)
+        if len(data := b"".join(parts)) >= READ_BYTES and hasattr(fcntl, "F_SETPIPE_SZ"):
+            with suppress(OSError):  # In a flood, a larger pipe lets the writer go on while this process is busy.
+                fcntl.fcntl(self._pipe, fcntl.F_SETPIPE_SZ, READ_BYTES * READS_PER_TURN)
+        return data
 
     def _groups(self) -> set[int]:
         if self._drained and self._popen.poll() is not None and not _signal([self._popen.pid], 0):
@@ -130,6 +135,13 @@ class Child:
             waited = anyio.current_time() - started
             await anyio.sleep(0 if waited < 0.001 else min(waited, EXIT_POLL_SECONDS))
         return code if code >= 0 else 128 - code  # A signal, as shells report it.
+
+
+def _program(process: Process) -> str | None:
+    """Left to Popen, the search of PATH costs a failed exec for each folder."""
+    name, folders = process.argv[0], process.env.get("PATH", "").split(os.pathsep)
+    paths = (f"{folder}/{name}" for folder in folders if folder.startswith("/") and "/" not in name)
+    return next((path for path in paths if os.access(path, os.X_OK) and os.path.isfile(path)), None)
 
 
 def _live_groups(leader: int, known: Collection[int] = ()) -> set[int]:

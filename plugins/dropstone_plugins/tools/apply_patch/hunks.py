@@ -1,5 +1,6 @@
 """Find where hunks go in a file, and put them there."""
 
+from array import array
 from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cached_property
@@ -21,7 +22,7 @@ class Index:
         self._slack = slack
         keys = [line.rstrip(slack) for line in lines]
         self._text = b"\n".join([b"", *keys, b""])
-        self._starts = list(accumulate((len(key) + 1 for key in keys), initial=0))
+        self._starts = array("q", accumulate((len(key) + 1 for key in keys), initial=0))
 
     def find(self, run: Sequence[bytes], first: int, last: int | None = None, backwards: bool = False) -> int | None:
         """The first line from `first` to `last` at which `run` starts; the last, if `backwards`."""
@@ -46,7 +47,10 @@ class Target:
         self._bom, self._data = split_bom(data)
         self._lines = split_lines(self._data)
         self._plain = self._lines if self._data.isascii() else split_lines(plain(self._data))
-        self._exact = Index(self._plain, b"\r\n")
+
+    @cached_property
+    def _exact(self) -> Index:
+        return Index(self._plain, b"\r\n")
 
     @cached_property
     def _loose(self) -> Index:

@@ -11,7 +11,7 @@ from dropstone_plugins.tools.shared.pages import counted
 from dropstone_plugins.tools.shared.paths import missing, shown
 from dropstone_plugins.tools.shared.ripgrep import ripgrep_fits
 
-MOST_LINES = 5000
+MOST_LINES = 2000
 
 
 async def search(call: ToolInput, pattern: str, name: str, include: str) -> ToolResult:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
 from pathlib import Path
 
 import anyio.from_thread
@@ -22,16 +23,18 @@ class Glob:
         pattern = pattern.removeprefix("!").removeprefix(self._prefix) or "*"
         pattern = re.sub(r"\A(\*\*/)+(?=[^/]+\Z)", "", pattern + "**" * pattern.endswith("/"))
         self._names_only = "/" not in pattern
-        self._regex = None if pattern in ("*", "**") else _compile(pattern.removeprefix("./"))
+        self._suffix = pattern.lstrip("*")  # It is all there is to the usual kind, such as *.py.
+        self._regex = None if re.fullmatch(r"\*+[\w.-]*", pattern) else _compile(pattern.removeprefix("./"))
         ending = re.search(r"[\w.-]*(\{\w+(,\w+)+\})?\Z", pattern[-200:], re.ASCII)
         self.ending = ending[0] if ending and not self._inverted else ""  # of every name that matches, as a glob
+        self.folders = [] if self._inverted else [*takewhile(_is_plain, pattern.removeprefix("./").split("/")[:-1])]
 
     def select(self, paths: Iterable[str]) -> list[str]:
         """Those of these absolute paths that match."""
         prefix, start, inverted = self._prefix, len(self._prefix), self._inverted
         inside = [path for path in paths if path.startswith(prefix)]
         if self._regex is None:
-            return [] if inverted else inside
+            return [path for path in inside if path.endswith(self._suffix) != inverted]
         match = self._regex.match
         if self._names_only:
             return [path for path in inside if (not match(path[path.rfind("/") + 1 :])) == inverted]
@@ -44,6 +47,10 @@ def matching_files(folder: Path, root: Path | None, glob: Glob) -> Iterator[str]
         anyio.from_thread.check_cancelled()
         if glob.select([name := str(path)]) and os.path.isfile(name) and not os.path.islink(name):
             yield name
+
+
+def _is_plain(name: str) -> bool:
+    return bool(re.fullmatch(r"\.?\w[\w.-]*", name))
 
 
 def _compile(pattern: str) -> re.Pattern[str]:

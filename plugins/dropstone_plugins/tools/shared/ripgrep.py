@@ -1,9 +1,12 @@
 """Run the system's `rg` under the same ignore rules as the walker."""
 
 import os
+import re
 import shutil
 from codecs import BOM_UTF8
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 from dropstone import Session
@@ -12,6 +15,7 @@ from dropstone_plugins.common.walking import route_to
 from dropstone_plugins.tools.shared.content import first_bytes
 from dropstone_plugins.tools.shared.globs import Glob
 
+MOST_EXCLUSIONS = 300
 QUIET = ("--no-config", "--no-messages", "--no-ignore-messages", "--color=never", "--null")
 
 
@@ -28,8 +32,18 @@ def walk_options(folder: Path, root: Path | None, glob: Glob) -> list[str]:
     options += ["--no-ignore-parent"] * (not route.reads_parents) + ["--no-require-git"] * (not route.in_git)
     if glob.ending:  # A type narrows the walk. `--glob` would also bring ignored files back.
         options += [f"--type-add=wanted:*{glob.ending}", "--type=wanted"]
+    options += [f"--glob=!{it}" for it in islice(_side_roads(folder, glob.folders), MOST_EXCLUSIONS)]
     # With a relative path, rg misreads the anchored lines of a parent's .gitignore.
     return [*options, "--", os.fspath(route.start)]
+
+
+def _side_roads(folder: Path, way: Sequence[str]) -> Iterator[str]:
+    """The folders that `a/b/**` cannot match in. Starting the walk at a/b would search it even if it is ignored."""
+    for name in way:
+        with suppress(OSError), os.scandir(folder) as entries:
+            others = [it.path for it in entries if it.name != name and it.is_dir()]
+            yield from (re.sub(r"[^\w/]", r"\\\g<0>", it) for it in others if it.isascii())
+        folder /= name
 
 
 async def ripgrep(session: Session, words: Sequence[str], receive: Callable[[bytes], object]) -> int:
@@ -38,5 +52,6 @@ async def ripgrep(session: Session, words: Sequence[str], receive: Callable[[byt
     async def relay(data: bytes) -> None:
         receive(data)
 
-    async with running(await prepare_process(session, ["rg", *QUIET, *words])) as child:
+    # From /, an absolute path is also an anchored glob.
+    async with running(await prepare_process(session, ["rg", *QUIET, *words], Path("/"))) as child:
         return await child.pump(relay)
