@@ -25,7 +25,6 @@ async def use_server(project):
         for _ in range(SIGN_INS + 1):
             if server.challenge:
                 print((await slash(session, "/mcp login suite")).text)
-                server.challenge = None
             tools = {name: it.tool.schema["properties"] for name, it in hub_of(session).catalog.items()}
             project.model.play(*(Call("mcp_call", name=it, arguments=dict.fromkeys(tools[it], 2)) for it in tools))
             await session.prompt("Call every tool.")

@@ -100,6 +100,9 @@ class Server:
     def do_crash(self):
         sys.exit("out of cheese")
 
+    def do_garble(self):
+        return text("cut \ud83d")
+
     def do_hang(self):
         return None
 

@@ -84,6 +84,15 @@ def test_each_kind_of_content_reaches_the_model(project):
     assert [it.error for it in run.results] == [False] * 5 + [True] * 2 and "not valid MCP" in run.outputs[6]
 
 
+def test_faulty_text_or_answers_cost_at_most_their_own_call(project):
+    add_server(project, tools=[tool("garble"), tool("give"), tool("echo")])
+    run = project.run(
+        Call("srv_garble"), Call("srv_give", result=[1]), Call("srv_echo", text="\ud83d"), Call("srv_echo")
+    )
+    assert run.outputs[:2] == ["cut ?", "MCP server srv: Its answer is not valid JSON-RPC."]
+    assert run.outputs[2:] == ['echo got {"text": "?"}', "echo got {}"] and not run.alerts
+
+
 def test_progress_is_shown(project):
     add_server(project, tools=[tool("steps")])
     run = project.run(Call("srv_steps", count=2, pause=0))
@@ -118,8 +127,16 @@ def test_a_tool_asks_and_is_not_read_only_whatever_it_hints(project):
     assert all("read-only" in output for output in project.run(*calls, agent="plan").outputs)
 
 
+@pytest.mark.parametrize(
+    ("count", "window", "shown"), [(30, 40_000, 30), (50, 40_000, 0), (100, 10**6, 100), (101, 10**6, 0)]
+)
+def test_tools_are_offered_up_to_a_tenth_of_the_window_and_a_hundred(project, count, window, shown):
+    project.limit["context"] = window
+    add_server(project, tools=many_tools(count))
+    assert sum(name.startswith("srv_") for name in offered(project.run())) == shown
+
+
 def test_too_many_tools_are_looked_up_on_demand(project):
-    project.limit["context"] = 32_000
     add_server(project, tools=many_tools(200))
     run = project.run(
         Call("mcp_search", query="works on topic123x"),
@@ -131,6 +148,7 @@ def test_too_many_tools_are_looked_up_on_demand(project):
     assert "srv_t0" in run.sent(0) and "160 more" in run.sent(0)
     assert run.outputs[0].startswith("srv_t123: Works on") and '"text": {"type": "string"}' in run.outputs[0]
     assert run.outputs[1] == 't123 got {"text": "hi"}' and "No MCP tool matches" in run.outputs[2]
+    assert run.results[1].display["title"] == 'srv_t123 {"text": "hi"}'
     assert run.results[3].error and project["ran"] is None
 
 

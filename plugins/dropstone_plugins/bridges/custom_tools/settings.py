@@ -9,7 +9,7 @@ from dropstone import Setting
 SHELLS = ("sh", "bash", "dash", "ash", "ksh", "zsh", "fish", "csh", "tcsh")
 
 
-@dataclass
+@dataclass(eq=False, repr=False)  # Each generated method costs time at every launch.
 class CommandSettings:
     """A program and its arguments, in which {name} stands for a parameter. `timeout` is in milliseconds.
 

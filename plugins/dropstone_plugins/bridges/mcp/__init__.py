@@ -41,6 +41,11 @@ async def step_start(session: Session) -> None:
         await session.state(Offer).announce_changes(session)
 
 
+@hookimpl
+async def turn_start(session: Session) -> None:
+    await step_start(session)  # So that notices come before the prompt.
+
+
 @hookimpl(tryfirst=True)
 def permission_approve(input: ToolInput) -> bool | None:
     """The call that this tool passes on is judged under its own name, so a rule such as "*" must not ask twice."""

@@ -7,9 +7,7 @@ from collections.abc import Iterable
 from mcp import types
 
 from dropstone import Image, ToolResult
-
-IMAGE_BYTES = 5 * 1024 * 1024  # in base64: the most that every provider takes
-SIGNATURES = {b"\x89PNG": "image/png", b"\xff\xd8\xff": "image/jpeg", b"GIF8": "image/gif", b"RIFF": "image/webp"}
+from dropstone_plugins.common.images import LARGEST_IMAGE, image_type
 
 Part = types.ContentBlock | types.TextResourceContents | types.BlobResourceContents
 
@@ -54,7 +52,6 @@ def _binary(encoded: str, label: str) -> tuple[str, Image | None]:
         return f"[{label}, not shown: it is not valid base64]", None
     if label.startswith("text/"):
         return data.decode(errors="replace"), None
-    kind = next((kind for start, kind in SIGNATURES.items() if data.startswith(start)), None)
-    if kind and (kind != "image/webp" or data[8:12] == b"WEBP") and len(encoded) <= IMAGE_BYTES:
+    if (kind := image_type(data)) and len(data) <= LARGEST_IMAGE:
         return f"[{kind}, attached]", Image(kind, base64.b64encode(data).decode())
     return f"[{label}, {len(data):,} bytes, not shown]", None

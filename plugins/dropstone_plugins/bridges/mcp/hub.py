@@ -1,5 +1,6 @@
 """All the servers of a session and its subagents, and their tools under names that never clash."""
 
+import json
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Annotated, NamedTuple
@@ -79,7 +80,8 @@ def _server_tool(server: Server, listing: ToolListing, name: str) -> Tool:
     schema, originals = with_legal_arguments(listing.schema)
 
     async def run(call: ToolInput) -> ToolResult:
-        arguments = {originals.get(key, key): value for key, value in call.args.items()}
+        sendable = json.loads(json.dumps(call.args, ensure_ascii=False).encode(errors="replace"))  # No half emoji.
+        arguments = {originals.get(key, key): value for key, value in sendable.items()}
         return await server.request(lambda connection: connection.call_tool(listing.name, arguments, call))
 
     return Tool(run, name, listing.description or listing.name, access_by_arguments, parameters=schema)

@@ -40,7 +40,9 @@ async def mcp_call(call: ToolInput, name: str, arguments: Json | None = None) ->
         raise ToolError(f"There is no MCP tool named {name!r}. Find one with {SEARCH_TOOL}.")
     if name not in await call.session.tools():  # It arrived during this step.
         call.session.refresh_tools()
-    return await call_tool(call.session, ToolCall(call.call_id, name, json.dumps(arguments or {})))
+    result = await call_tool(call.session, ToolCall(call.call_id, name, json.dumps(arguments or {})))
+    result.display["title"] = f"{name} {result.display.get('title', '')}".strip()
+    return result
 
 
 def names_in_brief(names: list[str]) -> str:

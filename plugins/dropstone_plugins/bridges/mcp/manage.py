@@ -34,6 +34,7 @@ async def _login(session: Session, server: Server) -> str:
     from dropstone_plugins.bridges.mcp.oauth import sign_in
 
     await sign_in(session, server.name, server.settings, server.challenge)
+    server.challenge = None
     return f"Signed in. {await _restart(session, server)}"
 
 

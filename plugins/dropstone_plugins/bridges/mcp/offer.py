@@ -9,6 +9,7 @@ from dropstone_plugins.bridges.mcp.settings import CALL_TOOL, SEARCH_TOOL
 from dropstone_plugins.common.tokens import tool_tokens
 
 WINDOW_SHARE = 0.1
+TOOL_LIMIT = 100  # OpenAI refuses a request with more than 128 tools in all.
 INSTRUCTION_CHARACTERS = 2000
 
 
@@ -26,7 +27,8 @@ class Offer:
         await hub.ready.wait()
         if self._catalog is None and (catalog := hub.catalog):
             room = (await session.model()).context * WINDOW_SHARE
-            self._offered = catalog if sum(tool_tokens(it.tool) for it in catalog.values()) <= room else {}
+            if len(catalog) <= TOOL_LIMIT and sum(tool_tokens(it.tool) for it in catalog.values()) <= room:
+                self._offered = catalog
         self._catalog = catalog = hub.catalog
         self._outdated |= {name for name, it in self._offered.items() if not _same(it, catalog.get(name))}
         self._notices = {f"mcp:{name}": self._notice(hub, name) for name in hub.servers}

@@ -20,7 +20,7 @@ class OAuthSettings(TypedDict, total=False):
     callbackPort: int
 
 
-@dataclass
+@dataclass(eq=False, repr=False)  # Each generated method costs time at every launch.
 class ServerSettings:
     """A local server has a `command`, a remote one a `url`. `timeout` is in milliseconds."""
 

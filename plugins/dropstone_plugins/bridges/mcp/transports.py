@@ -1,5 +1,6 @@
 """The two ways to reach a server, as transports for the SDK."""
 
+import json
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from typing import Any
@@ -9,7 +10,7 @@ import httpx2
 from anyio.abc import ObjectReceiveStream, ObjectSendStream
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.message import SessionMessage
-from mcp.types import jsonrpc_message_adapter
+from mcp.types import PARSE_ERROR, ErrorData, JSONRPCError, jsonrpc_message_adapter
 
 from dropstone_plugins.bridges.mcp.process import MESSAGE_BYTES, NOISE_PAUSE_SECONDS, ServerProcess
 from dropstone_plugins.bridges.mcp.settings import ServerSettings
@@ -57,11 +58,24 @@ class Stdio:
 
 
 def _parse(line: bytes) -> SessionMessage | None:
+    with suppress(ValueError):
+        return SessionMessage(jsonrpc_message_adapter.validate_json(line, by_name=False))
+    return _salvage(line)
+
+
+def _salvage(line: bytes) -> SessionMessage | None:
+    """An answer with half an emoji in it, or another fault, must still end its request."""
     try:
-        text = line.decode("utf-8-sig", errors="replace")
-        return SessionMessage(jsonrpc_message_adapter.validate_json(text, by_name=False))
-    except ValueError:
+        fields = json.loads(line.decode("utf-8-sig", errors="replace"), strict=False)
+        mended = json.dumps(fields, ensure_ascii=False).encode(errors="replace")
+    except (ValueError, RecursionError):
         return None
+    with suppress(ValueError):
+        return SessionMessage(jsonrpc_message_adapter.validate_json(mended, by_name=False))
+    if not isinstance(fields, dict) or "method" in fields or type(fields.get("id")) is not int:
+        return None
+    fault = ErrorData(code=PARSE_ERROR, message="Its answer is not valid JSON-RPC.")
+    return SessionMessage(JSONRPCError(jsonrpc="2.0", id=fields["id"], error=fault))
 
 
 class Http:
