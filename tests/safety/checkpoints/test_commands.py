@@ -128,7 +128,7 @@ def test_ignored_and_huge_files_are_named_and_left_alone(project, monkeypatch):
     )
     project.run(bash("echo 2 > x.log; rm -r build; echo >> huge; mkfifo pipe; echo 2 > a"))
     text = command(project, "undo").text
-    assert all(it in text for it in ("x.log: ignored", "build: ignored", "huge: too large", "pipe: not a", "systems"))
+    assert all(it in text for it in ("x.log: ignored", "build: ignored", "huge: too large", "pipe: not a", "outside"))
     assert (project["x.log"], len(project["huge"]), project["a"]) == (b"2\n", 2001, None)
     assert stored_bytes(project) < 1000
 

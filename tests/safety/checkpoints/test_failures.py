@@ -64,8 +64,12 @@ def test_a_killed_undo_can_be_finished_or_taken_back(project, states, then, last
 @pytest.mark.parametrize("written", range(4))
 def test_a_full_disk_in_mid_restore_loses_nothing(project, states, monkeypatch, written):
     writers = iter([restore.replace_file] * written)
+
+    def write_until_full(*arguments):
+        next(writers, full_disk)(*arguments)
+
     with monkeypatch.context() as patch, pytest.raises(DropstoneError, match=r"No space left.*undo again to finish"):
-        patch.setattr(restore, "replace_file", lambda *arguments: next(writers, full_disk)(*arguments))
+        patch.setattr(restore, "replace_file", write_until_full)
         command(project, "undo")
     for name in ("redo", "undo") if written % 2 else ("undo", "redo"):
         command(project, name)

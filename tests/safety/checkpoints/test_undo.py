@@ -151,7 +151,8 @@ from dropstone import Tool, ToolCall, ToolInput, call_tool
 
 async def nested(call: ToolInput) -> str:
     "Change a file around other calls."
-    for name, args in [("edit", dict(filePath="a", oldString="1", newString="2")), ("bash", dict(command="echo b >> a"))]:
+    calls = {"edit": dict(filePath="a", oldString="1", newString="2"), "bash": dict(command="echo b >> a")}
+    for name, args in calls.items():
         with call.path("a").open("a") as file:
             file.write("outer\\n")
         await call_tool(call.session, ToolCall(name, name, json.dumps(args)))

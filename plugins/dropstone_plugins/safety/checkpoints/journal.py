@@ -21,6 +21,7 @@ class Cycle:
         self.steps: dict[str, list[Change]] = {}
         self.uncovered: dict[str, str] = {}  # the reason, by path
         self.ran_commands = False
+        self.torn = False  # its last restore was cut short
         self.time = 0.0
 
     @property
@@ -71,8 +72,8 @@ class Cycles:
                 self._edit(record["cycle"], changes, record["command"]).time = record["time"]
             case "undo" | "redo":
                 self._restore(record["type"], record["cycle"], changes, record["time"])
-            case "finished":
-                self.unfinished = None
+            case "finished" if self.unfinished:
+                self.unfinished[1].torn, self.unfinished = False, None
 
     def _edit(self, name: str, changes: list[Change], command: bool) -> Cycle:
         if self.unfinished and any(not it.lacking for it in changes):
@@ -95,7 +96,8 @@ class Cycles:
         while source:
             if (cycle := source.pop()).name == name and cycle.matters:
                 cycle.steps = {it.path: [it.inverse() if direction == "undo" else it] for it in changes}
-                cycle.time, self.unfinished = when, (direction, cycle) if changes else None
+                cycle.time, cycle.torn = when, True
+                self.unfinished = (direction, cycle) if changes else None
                 if changes:
                     target.append(cycle)
                 return
@@ -109,10 +111,12 @@ class Journal:
     def read(self) -> Cycles:
         return Cycles(self._records())
 
-    def edit(self, cycle: str, prompt: str, changes: list[Change], command: bool) -> None:
+    def name(self, cycle: str, prompt: str) -> None:
         if cycle != self._named:
             self.append("cycle", cycle=cycle, prompt=prompt)
             self._named = cycle
+
+    def edit(self, cycle: str, changes: list[Change], command: bool) -> None:
         self.append("edit", cycle=cycle, changes=changes, command=command)
 
     def append(self, kind: str, durable: bool = False, **fields: object) -> None:

@@ -19,10 +19,11 @@ JOURNAL, MARKER, TREE = "journal", "running", "tree"
 
 
 class Call:
-    """One that names `paths` changes only those. Any other is a command, which may change anything."""
+    """One that names files changes only those. Any other is a command, which may change anything."""
 
     def __init__(self, cycle: str, prompt: str, writes: Collection[Path]) -> None:
-        self.cycle, self.prompt, self.writes, self.command = cycle, prompt, writes, not writes
+        self.cycle, self.prompt, self.writes = cycle, prompt, writes
+        self.command = not writes or any(map(os.path.isdir, writes))
         self.paths: list[str] = []
 
 
@@ -37,7 +38,7 @@ class Ledger:
         self.calls: list[Call] = []
         self.tracker: Tracker | None = None
         self._folder, self._git, self._own = folder, git, own
-        self._marker = Marker(folder / MARKER)
+        self.marker = Marker(folder / MARKER)
         self._named: dict[str, Entry | None] = {}
         self._cycle, self._started = "", 0.0
 
@@ -47,16 +48,16 @@ class Ledger:
 
     def recover(self) -> None:
         """Record what the calls did that were running when an earlier ledger failed or its program was killed."""
-        if running := read_marker(self._marker.path):
-            ended, self._named = self._marker.last_alive(), running.named
+        if running := read_marker(self.marker.path):
+            ended, self._named = self.marker.last_alive(), running.named
             with self.objects.in_use():
                 changes = list(blame.until(self._observe(running.named), ended))
                 if running.root:
                     tracker = self._new_tracker(running.root)
                     tracker.close()  # One plain scan needs no watches.
                     changes += [it for it in tracker.recover(running.started, ended) if it.path not in running.named]
-                self.journal.edit(running.cycle, running.prompt, changes, running.command)
-                self._marker.clear()
+                self.journal.edit(running.cycle, changes, running.command)
+                self.marker.clear()
 
     def survey(self, root: str, check: Callable[[], None]) -> None:
         """Take the baseline. It touches only the tracker, so calls that name their paths can go on meanwhile."""
@@ -97,9 +98,9 @@ class Ledger:
         if self.tracker:
             self.tracker.close()
         with suppress(OSError):
-            if not read_marker(self._marker.path):
+            if not read_marker(self.marker.path):
                 (self._folder / TREE).unlink()
-        self._marker.close()
+        self.marker.close()
 
     def _new_tracker(self, root: str) -> Tracker:
         return Tracker(Workspace(root, self._own, self.objects, self._git), self._folder / TREE)
@@ -129,7 +130,7 @@ class Ledger:
         def keep(found: list[Change]) -> None:
             changes = named + [it for it in found if it.path not in self._named]
             if changes or command:
-                self.journal.edit(call.cycle, call.prompt, changes, command)
+                self.journal.edit(call.cycle, changes, command)
 
         if command and self.tracker:
             self.tracker.settle(self._started, keep)
@@ -139,14 +140,12 @@ class Ledger:
     def _mark(self, calls: list[Call]) -> None:
         self.calls, self._started = calls, self._started if self.commanding else time.time()
         if not calls:
-            self._marker.clear()
+            self.marker.clear()
             return
         root = self.tracker.space.root if self.commanding and self.tracker else ""
         named = {path: self._named[path] for path in self._followed()}
-        self._marker.set(Running(calls[-1].cycle, calls[-1].prompt, self._started, self.commanding, root, named))
-
-    def beat(self) -> None:
-        self._marker.beat()
+        self.journal.name(calls[-1].cycle, calls[-1].prompt)
+        self.marker.set(Running(calls[-1].cycle, self._started, self.commanding, root, named))
 
 
 def _affected(named: Path) -> Iterator[str]:

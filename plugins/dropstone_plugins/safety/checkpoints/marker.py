@@ -19,7 +19,6 @@ class Running(NamedTuple):
     """`root` is set while a command runs in a project. `named` has the state of the paths that tools named."""
 
     cycle: str
-    prompt: str
     started: float
     command: bool
     root: str

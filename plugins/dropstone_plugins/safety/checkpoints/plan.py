@@ -1,6 +1,7 @@
 """Work out what a restore would write, given what the user has done since. Nothing in the project changes here."""
 
 import os
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 
@@ -26,6 +27,7 @@ class Plan:
         self._objects, self._torn = objects, torn
         self._paths: dict[str, Change] = {}
         self._real: dict[str, bool] = {"/": True}
+        self._spellings = Counter(path.casefold() for path in steps)
         for path in sorted(steps):
             try:
                 self._paths[path] = self._aim(path, steps[path])
@@ -43,7 +45,7 @@ class Plan:
     def _aim(self, path: str, steps: Sequence[Change]) -> Change:
         now = goal = self._current(path)
         if now and not now.covered:
-            raise Conflict(f"it is now {now.lacking}, so no copy of it can be kept")
+            raise Conflict(f"no copy of it can be kept ({now.lacking})")
         for step in steps:
             goal = step.after if self._torn and self._halfway(goal, step) else self._advance(goal, step)
         if goal and goal.digest and not same(now, goal):
@@ -51,13 +53,17 @@ class Plan:
         return Change(path, now, goal)
 
     def _current(self, path: str) -> Entry | None:
-        return self._objects.observe(path) if self._is_real_folder(os.path.dirname(path)) else None
+        return self._objects.observe(path) if self._is_reached(path) else None
+
+    def _is_reached(self, path: str) -> bool:
+        """Where case is ignored, a file renamed from `a` to `A` answers to both, and is only one of them."""
+        folder, name = os.path.split(path)
+        return self._is_real_folder(folder) and (self._spellings[path.casefold()] < 2 or name in os.listdir(folder))
 
     def _is_real_folder(self, path: str) -> bool:
         """What is reached through a link is some other file."""
         if path not in self._real:
-            inside = self._is_real_folder(os.path.dirname(path))
-            self._real[path] = inside and os.path.isdir(path) and not os.path.islink(path)
+            self._real[path] = self._is_reached(path) and os.path.isdir(path) and not os.path.islink(path)
         return self._real[path]
 
     def _halfway(self, now: Entry | None, step: Change) -> bool:

@@ -140,7 +140,7 @@ class Recorder:
             await anyio.sleep(HEARTBEAT_SECONDS)
             if not (self._ledger and self._ledger.calls):
                 break
-            self._ledger.beat()
+            self._ledger.marker.beat()
         self._beating = False
 
     def _drop(self) -> None:

@@ -9,7 +9,7 @@ from dropstone_plugins.safety.checkpoints.journal import Cycle
 from dropstone_plugins.safety.checkpoints.plan import Plan
 
 MOST_LISTED = 50
-BEYOND_REACH = "Not covered: what commands did in ignored folders, in .git, outside the project or on other systems."
+BEYOND_REACH = "Not covered: what commands did in ignored folders, .git, the background or outside the project."
 NO_PROJECT = "Not covered: what commands did, because this folder is not a project."
 
 

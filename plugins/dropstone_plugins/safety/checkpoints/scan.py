@@ -121,7 +121,10 @@ class Scan:
 
     def _update_all(self, folder: Folder, scope: Scope, present: list[str], rejudge: bool) -> None:
         tracked = cache(scope.tracked)
-        for name in sorted({*present, *folder.entries}):
+        # By the listing, because where case is ignored a file answers to its old spelling too.
+        for name in folder.entries.keys() - present:
+            self._record(folder, f"{scope.folder}/{name}", folder.entries[name], None)
+        for name in sorted(present):
             self._check()
             self._update(folder, scope, name, tracked, rejudge)
 

@@ -29,14 +29,15 @@ def travel(direction: str, journal: Journal, objects: Objects) -> Outcome:
         cycle, passed = (resumed, []) if resumed else _next(direction, cycles)
         if cycle is None:
             return Outcome(None, None, passed)
-        if cycles.unfinished:
-            clear_drafts(cycles.unfinished[1].steps)
-        plan = Plan(_steps(direction, cycle), objects, torn=cycles.unfinished is not None)
+        if cycle.torn:
+            clear_drafts(cycle.steps)
+        plan = Plan(steps := _steps(direction, cycle), objects, cycle.torn)
         if not plan.conflicts:
             changes = plan.changes
             _keep_safe(changes, cycle, objects)
             if not resumed:
-                journal.append(direction, durable=True, cycle=cycle.name, changes=_with_done(changes, plan, cycles))
+                recorded = _whole(steps, plan) if cycle.torn else changes
+                journal.append(direction, durable=True, cycle=cycle.name, changes=recorded)
             _restore(direction, changes, objects)
             journal.append("finished")
         return Outcome(cycle, plan, passed)
@@ -54,13 +55,12 @@ def _steps(direction: str, cycle: Cycle) -> dict[str, list[Change]]:
     return {path: [it.inverse() for it in reversed(steps)] for path, steps in cycle.steps.items()}
 
 
-def _with_done(changes: list[Change], plan: Plan, cycles: Cycles) -> list[Change]:
-    """To take back half a restore is to end where the whole of it began: its other half must stay on record."""
-    if not cycles.unfinished:
-        return changes
-    direction, cycle = cycles.unfinished
-    whole = {path: steps[0] for path, steps in _steps(OPPOSITE[direction], cycle).items()}
-    return list((whole | {it.path: it for it in changes if it.path in plan.merged or it.path not in whole}).values())
+def _whole(steps: dict[str, list[Change]], plan: Plan) -> list[Change]:
+    """After half a restore some paths need no change, but they must stay on record as part of the cycle."""
+    whole = {path: chain[0] for path, chain in steps.items()}
+    return list(
+        (whole | {it.path: it for it in plan.changes if it.path in plan.merged or it.path not in whole}).values()
+    )
 
 
 def _keep_safe(changes: list[Change], cycle: Cycle, objects: Objects) -> None:
