@@ -153,11 +153,21 @@ def test_a_cycle_that_cannot_be_restored_fails_once(project, monkeypatch):
 
 
 def test_what_was_moved_into_view_is_not_removed(project):
-    project[".gitignore"], project["x.log"], project["build/o"], project["../away/p"] = "*.log\nbuild/\n", "1", "2", "3"
-    until(lambda: time.time() - (project.path / "../away/p").stat().st_ctime > 0.1)
-    project.run(bash("mv x.log x; mv build out; mv ../away here; touch new"))
+    project[".gitignore"] = "*.log\nbuild/\n"
+    for name in ("x.log", "build/o", "../away/p", "../single"):
+        project[name] = name
+    until(lambda: time.time() - (project.path / "../single").stat().st_ctime > 0.1)
+    moves = "mv x.log x; mv build out; mv ../away here; mv ../single .; mv ../made ."
+    project.run(bash("echo new > ../made; sleep 0.05"), bash(moves))
     assert "out/o: moved here" in command(project, "undo").text
-    assert (project["x"], project["out/o"], project["here/p"], project["new"]) == (b"1", b"2", b"3", None)
+    assert all(project[name] for name in ("x", "out/o", "here/p", "single")) and project["made"] is None
+
+
+def test_a_copy_with_old_dates_is_removed(project):
+    project["../source"] = "x"
+    if project.sh("touch -t 200001010000 ../source; stat -c %W ../source 2>/dev/null || true").strip() == "0":
+        pytest.skip("needs a file system that keeps birth times")
+    round_trip(project, bash("cp -p ../source copy; ln ../source link"))
 
 
 def test_changing_the_rules_neither_creates_nor_deletes(project):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from dropstone_plugins.safety.checkpoints import entries
+from dropstone_plugins.safety.checkpoints.births import birth_time
 from dropstone_plugins.safety.checkpoints.entries import Change, Entry, clock_tick, is_file, is_folder, lstat
 from dropstone_plugins.safety.checkpoints.objects import Objects
 from dropstone_plugins.safety.checkpoints.repository import Repository
@@ -22,7 +23,7 @@ def without_arrivals(changes: list[Change], started: float) -> Iterator[Change]:
         if before and not before.covered and (is_folder(before) or not before.mode):
             unveiled.add(path)
         arrived = after and after.digest and after.digest not in returning
-        if after and arrived and not before and (_identity(after) in uncopied or _predates(after, started)):
+        if after and arrived and not before and (_identity(after) in uncopied or _predates(path, after, started)):
             yield Change(path, None, after._replace(lacking=entries.MOVED_IN))
         else:
             yield Change(path, before, after)
@@ -32,9 +33,11 @@ def _identity(entry: Entry) -> tuple[int, int, float]:
     return entry.inode, entry.size, entry.mtime
 
 
-def _predates(entry: Entry, started: float) -> bool:
-    """Only the move of a folder brings a file without touching it."""
-    return 0 < entry.ctime < started - clock_tick(entry.ctime)
+def _predates(path: str, entry: Entry, started: float) -> bool:
+    """Whether the file was somewhere else before the cycle started, and this is its only name."""
+    earlier = started - clock_tick(entry.mtime)
+    status = lstat(path) if entry.mtime < earlier else None
+    return status is not None and status.st_nlink == 1 and birth_time(path, status) < earlier
 
 
 def until(changes: list[Change], ended: float) -> Iterator[Change]:

@@ -45,7 +45,10 @@ async def _announce(session: Session, direction: str, outcome: Outcome, report: 
         raise DropstoneError("\n".join([head, *uncovered]))
     verb, lines = "undid" if direction == "undo" else "redid", [*report.restored(plan), *uncovered]
     told = f"The user {verb} your file changes for {quoted(cycle.prompt)}. Read these files again before editing them:"
-    await session.append(Notice("\n".join([told, *lines])))
+    try:
+        await session.append(Notice("\n".join([told, *lines])))
+    except DropstoneError as error:  # The files have changed: to fail now would invite a second undo.
+        lines.append(f"The model could not be told. {error}")
     text = "\n".join([f"{verb.capitalize()} {quoted(cycle.prompt)}:", *lines])
     return Reply(text, draft=cycle.prompt if direction == "undo" else "")
 

@@ -72,7 +72,9 @@ class Ledger:
 
     def begin_at_once(self, call: Call) -> bool:
         """The usual start of a command, which needs no thread: nothing has happened since the last one."""
-        if self.calls or self._named or not (call.command and self.tracker and self.tracker.is_current()):
+        if self.calls or self._named or call.cycle != self._cycle:
+            return False
+        if not (call.command and self.tracker and self.tracker.is_current()):
             return False
         self._mark([call])
         return True
@@ -82,7 +84,7 @@ class Ledger:
             if self.calls:
                 self._settle()
             elif call.cycle != self._cycle:
-                self._cycle, self._named = call.cycle, {}
+                self._cycle, self._started, self._named = call.cycle, time.time(), {}
             if call.command and not self.commanding:
                 self._catch_up(check)
             call.paths = list(dict.fromkeys(path for named in call.writes for path in _affected(named)))
@@ -138,7 +140,7 @@ class Ledger:
             keep([])
 
     def _mark(self, calls: list[Call]) -> None:
-        self.calls, self._started = calls, self._started if self.commanding else time.time()
+        self.calls = calls
         if not calls:
             self.marker.clear()
             return

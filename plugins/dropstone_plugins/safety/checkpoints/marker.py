@@ -16,7 +16,7 @@ HEARTBEAT_SECONDS = 0.1
 
 
 class Running(NamedTuple):
-    """`root` is set while a command runs in a project. `named` has the state of the paths that tools named."""
+    """`started` is the cycle's. `root` is set while a command runs in a project. `named` is what tools named."""
 
     cycle: str
     started: float

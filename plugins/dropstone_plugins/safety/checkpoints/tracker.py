@@ -21,7 +21,7 @@ class Tracker:
     def __init__(self, space: Workspace, file: Path) -> None:
         self.space, self._path = space, str(file)
         self.short_of_room = False
-        self._cache = f"{space.objects.folder}/trees/{digest_of(os.fsencode(space.root))}"
+        self._cache = space.objects.folder / "trees" / digest_of(os.fsencode(space.root))
         self._file: BinaryIO | None = None
         self._written = 0
         self._touched: set[str] | None = None  # None when only a scan can tell
@@ -30,7 +30,7 @@ class Tracker:
     def survey(self, check: Callable[[], None]) -> None:
         """Look at every path, starting from what any earlier session knew."""
         tree, objects = self.space.tree, self.space.objects
-        known = bool(tree.folders) or tree.read(self._cache)
+        known = bool(tree.folders) or tree.read(str(self._cache))
         for path, folder in list(tree.folders.items()):
             if not all(objects.has(digest, size) for digest, size in folder.stored()):
                 del tree.folders[path]
@@ -111,6 +111,7 @@ class Tracker:
             fcntl.flock(self._file, fcntl.LOCK_SH)  # Tells pruning that the tree is in use.
             self.space.tree.write(self._file)
         self._written = self._file.tell()
-        with suppress(OSError), replacing(self._cache) as temporary:  # Without it, the next start is only slower.
-            os.makedirs(os.path.dirname(self._cache), 0o700, exist_ok=True)
-            os.link(self._path, temporary)
+        with suppress(OSError):  # Without the cache, the next start is only slower.
+            self._cache.parent.mkdir(0o700, exist_ok=True)
+            self._cache.unlink(missing_ok=True)
+            os.link(self._path, self._cache)

@@ -5,7 +5,6 @@ import os
 import struct
 import zlib
 from collections.abc import Iterable, Iterator
-from functools import partial
 from itertools import starmap
 from typing import Any, BinaryIO
 
@@ -69,7 +68,7 @@ class Folder:
         except OSError:
             return False
         try:
-            stamps = starmap(STAMP.pack, map(stamp, map(partial(os.lstat, dir_fd=folder), names)))
+            stamps = starmap(STAMP.pack, [stamp(os.lstat(name, dir_fd=folder)) for name in names])
             return bool(self.listed == stamp(os.fstat(folder))) and b"".join(stamps) == self.pack()[2]
         except OSError:
             return False
