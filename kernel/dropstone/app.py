@@ -18,6 +18,7 @@ from dropstone.errors import ConfigError, describe, sole_cause
 from dropstone.events import Alert
 from dropstone.loading import Plugin, file_plugins, installed_plugins, load_plugins
 from dropstone.session import Session
+from dropstone.state import State
 
 
 @dataclass
@@ -52,7 +53,7 @@ class App:
     """Creating one loads installed and user plugins; `enter` adds the project. Close it with `async with`."""
 
     def __init__(self) -> None:
-        self.hooks, self.options = Hooks(), Options()
+        self.hooks, self.options, self.state = Hooks(), Options(), State()
         self.plugins: dict[str, Plugin] = {}
         self.warnings: list[str] = []  # shown when a session opens, or else at exit
         self.config_dir = places.xdg_dir("XDG_CONFIG_HOME", ".config")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
@@ -25,6 +26,11 @@ class Agent(NamedTuple):
     read_only: bool = False
     permission: Mapping[str, Any] | str | None = None  # as in the configuration
     subagent: bool = False
+    tools: Sequence[str] | None = None  # the only ones that it may use, with wildcards
+    steps: int | None = None  # the most replies for one prompt
+
+    def may_use(self, tool: str) -> bool:
+        return self.tools is None or any(fnmatchcase(tool, pattern) for pattern in self.tools)
 
 
 class Model(NamedTuple):

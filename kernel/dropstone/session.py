@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import anyio
 
@@ -13,14 +13,13 @@ from dropstone.errors import DropstoneError, describe
 from dropstone.events import Alert, Approval, Decision, Event, Logged, Question, TurnFinished, TurnStarted
 from dropstone.history import History
 from dropstone.messages import AssistantMessage, Entry, Image, Notice, Record, UserMessage
+from dropstone.state import State
 
 if TYPE_CHECKING:
     from anyio.abc import TaskGroup
 
     from dropstone.app import App
     from dropstone.tools import Tool
-
-T = TypeVar("T")
 
 
 class Session:
@@ -31,18 +30,11 @@ class Session:
         self.lineage: list[Session] = [self, *(parent.lineage if parent else ())]
         self.root = self.lineage[-1]
         self.history = History()
+        self.state = State()  # `root.state` is shared with subagents
         self.inbox: list[UserMessage] = []  # corrections that the loop has yet to read
         self._unsaved: list[Entry] = []
-        self._state: dict[object, Any] = {}
         self._tools: dict[str, Tool] | None = None
         self._turn = anyio.CancelScope()
-
-    def state(self, kind: Callable[[], T]) -> T:
-        """This session's one instance of a plugin's class. Use `root.state` to share it with subagents."""
-        if kind not in self._state:
-            self._state[kind] = kind()
-        instance: T = self._state[kind]
-        return instance
 
     async def prompt(self, text: str, images: Sequence[Image] = ()) -> TurnFinished:
         """Work on a prompt until the model stops, fails or is interrupted."""

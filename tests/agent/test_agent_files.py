@@ -42,7 +42,6 @@ def test_a_projects_agents_need_trust(project, trust):
         ("tools: Read, Grep, Bash", False, True),
         ("tools: [Read, Write]", True, False),
         ("tools:\n  - Read\n  - mcp__docs__search", False, False),
-        ("tools: []", False, False),
         ("allowed-tools: Write Bash(git diff:*)", True, False),
         ("tools: Bash(touch:*)", False, True),
         ("disallowedTools: Edit, Bash(touch *)", False, False),
@@ -110,10 +109,19 @@ def test_a_faulty_main_agent_says_why(project):
     assert done.returncode == 2 and "whole number" in done.stderr and not project.model.requests
 
 
+def test_a_subagent_is_offered_only_its_tools(project):
+    define(project, "tools: Read, Bash")
+    offered = project.run(task("mine")).requests[1]["tools"]
+    assert {tool["function"]["name"] for tool in offered} == {"read", "bash", "bash_job"}
+    define(project, "tools: []")
+    project.run(task("mine"))
+    assert len(project.model.asides) == 1 and "tools" not in project.model.asides[0]
+
+
 def test_steps_are_limited(project):
     define(project, "maxTurns: 2")
     run = project.run(task("mine"), WRITE, SHELL, "parent-answer")
-    assert "last step" not in run.sent(1) and "last step" in run.sent(2) and "limit of 2 steps" in run.alerts
+    assert "last step" not in run.sent(1) and "last step" in run.sent(2) and "limit of 2 steps" in run.outputs[0]
     assert run.results[0].error and run.outcome.text == "parent-answer"
 
 

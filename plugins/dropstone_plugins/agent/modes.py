@@ -20,7 +20,7 @@ def register_agents() -> list[Agent]:
 async def step_start(session: Session) -> None:
     agent = session.agent
     if session.parent:  # A subagent's role is in its system prompt.
-        if not agent.read_only and _read_only_agent(session):
+        if not agent.read_only and any(it.agent.read_only for it in session.lineage):
             await session.announce("mode", PLAN.prompt)
     elif agent.name != BUILD.name:
         await session.announce("mode", f"The mode is now {agent.name}. {agent.prompt}".strip())
@@ -35,15 +35,13 @@ async def turn_start(session: Session) -> None:
 
 @hookimpl
 def tool_execute_before(input: ToolInput) -> None:
-    agent = _read_only_agent(input.session)
-    if agent and not input.from_user and not (input.spec and input.spec.read_only):
-        raise PermissionError(f"{agent.name.title()} mode is read-only, so {input.tool} cannot run.")
+    for agent in () if input.from_user else (session.agent for session in input.session.lineage):
+        if agent.read_only and not (input.spec and input.spec.read_only):
+            raise PermissionError(f"{agent.name.title()} mode is read-only, so {input.tool} cannot run.")
+        if not agent.may_use(input.tool):
+            raise PermissionError(f"The {agent.name} agent may use only: {', '.join(agent.tools or ['no tool'])}.")
 
 
 @hookimpl
 def tool_execute_around(input: ToolInput) -> None:
     tool_execute_before(input)  # The mode may have changed while the call waited for approval.
-
-
-def _read_only_agent(session: Session) -> Agent | None:
-    return next((it.agent for it in session.lineage if it.agent.read_only), None)

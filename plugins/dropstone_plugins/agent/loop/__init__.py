@@ -1,9 +1,10 @@
 """The agent loop: ask the model, run its calls, and repeat until it has no more."""
 
-from dropstone import Alert, DropstoneError, Session, UserMessage, hookimpl
+from dropstone import Alert, DropstoneError, Notice, Session, UserMessage, hookimpl
 from dropstone_plugins.agent.loop.calls import RepeatGuard, close_open_calls, run_calls
 from dropstone_plugins.agent.loop.replies import get_reply
 
+LAST_STEP = "This is your last step. Call no more tools: report what you did and what is left."
 CUT_SHORT = {"length": "The reply reached the model's output limit.", "refusal": "The model declined to go on."}
 
 
@@ -26,9 +27,11 @@ async def agent_run(session: Session, message: UserMessage) -> str:
 
 
 async def _work(session: Session) -> str:
-    repeats, steps, max_steps = RepeatGuard(), 0, session.app.options.max_steps
-    while max_steps is None or steps < max_steps:
+    repeats, steps = RepeatGuard(), 0
+    while steps not in (session.app.options.max_steps, session.agent.steps):
         steps += 1
+        if steps == session.agent.steps:
+            await session.append(Notice(LAST_STEP))
         while session.inbox:
             await session.append(session.inbox.pop(0))
         reply = await get_reply(session)
@@ -39,4 +42,4 @@ async def _work(session: Session) -> str:
                 await session.emit(Alert("The model ended its turn without an answer."))
             return reply.text
         await run_calls(session, reply.calls, repeats)
-    raise DropstoneError(f"Stopped at the limit of {max_steps} steps. Go on with `dropstone run -c`.")
+    raise DropstoneError(f"Stopped at the limit of {steps} steps.")

@@ -19,15 +19,18 @@ class Prefix:
 async def current_prefix(session: Session) -> Prefix:
     prefix = session.state(Prefix)
     if prefix.built_after != session.history.compactions:
-        # A main session keeps its tools in a read-only mode, because the mode can change.
-        reads_only = session.parent is not None and session.agent.read_only
-        tools = (await session.tools()).values()
-        prefix.tools = [it for it in tools if not it.hidden and (it.read_only or not reads_only)]
+        prefix.tools = [it for it in (await session.tools()).values() if _is_offered(session, it)]
         sections = await session.app.hooks.gather("prompt_sections", session.report, session=session)
         prefix.sections = dict(sorted(sections.items(), key=lambda section: section[0] != "system"))
         prefix.system = "\n\n".join(filter(None, prefix.sections.values()))
         prefix.built_after = session.history.compactions
     return prefix
+
+
+def _is_offered(session: Session, tool: Tool) -> bool:
+    """A main session is offered tools that its mode forbids, because the mode can change."""
+    suits_agent = session.agent.may_use(tool.name) and (tool.read_only or not session.agent.read_only)
+    return not tool.hidden and (suits_agent or session.parent is None)
 
 
 async def next_request(session: Session) -> ModelRequest:

@@ -7,7 +7,6 @@ import re
 from difflib import get_close_matches
 
 from dropstone import Agent, App
-from dropstone_plugins.agent.task.limits import LimitedAgent
 from dropstone_plugins.agent.task.restrictions import only_reads, read_restrictions
 from dropstone_plugins.common.front_matter import Document, DocumentError, markdown_files, plain_key, read_document
 
@@ -50,7 +49,7 @@ def parse_agent(name: str, document: Document) -> Agent:
     read_only = document.flag("read_only") or document.text("permissionMode") == "plan" or only_reads(tools)
     model = document.text("model").partition("#")[0].strip()
     listed = f"You may use only these tools: {', '.join(tools) or 'none'}." if tools is not None else ""
-    agent = LimitedAgent(
+    return Agent(
         name,
         document.summary(),
         f"{document.body}\n\n{listed}".strip(),
@@ -58,9 +57,9 @@ def parse_agent(name: str, document: Document) -> Agent:
         read_only=read_only or name in ("plan", "explore"),  # These names are a promise.
         permission=permission,
         subagent=_choice(document, "mode", "all", "subagent", "primary") != "primary" and name != "plan",
+        tools=tools,
+        steps=_steps(document),
     )
-    agent.tools, agent.steps = tools, _steps(document)
-    return agent
 
 
 def _refuse_lost_restrictions(document: Document) -> None:

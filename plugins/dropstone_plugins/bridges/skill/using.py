@@ -1,16 +1,16 @@
 """What the model reads of a skill: a line in the prompt, then the whole of it."""
 
-import json
 import os
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import islice
 from pathlib import Path
 
-from dropstone import Command, DropstoneError, Logged, Notice, Reply, Session, ToolCall, call_tool
+from dropstone import Command, DropstoneError, Notice, Reply, Session
 from dropstone_plugins.bridges.shared.unapplied import warn_of_unapplied
 from dropstone_plugins.bridges.skill.finding import Skill
 from dropstone_plugins.common.folders import OpenFolders
+from dropstone_plugins.common.user_calls import user_call
 
 DESCRIPTION_LIMIT = 1024
 FILES_LIMIT = 100
@@ -40,9 +40,7 @@ def as_command(skill: Skill) -> Command:
 
 async def _invoke(name: str, session: Session, arguments: str) -> Reply:
     """The body goes in a notice. In the prompt it would pass for the user's words, and its `@.env` for theirs."""
-    call = ToolCall(f"user-{os.urandom(4).hex()}", "skill", json.dumps({"name": name}))
-    result = await call_tool(session, call, from_user=True)
-    await session.emit(Logged(result))
+    result = await user_call(session, "skill", {"name": name})
     if result.error:
         raise DropstoneError(f"/{name} did not run. {result.output}")
     await session.append(Notice(f"The user loaded the {name} skill:\n{result.output.replace('$ARGUMENTS', arguments)}"))

@@ -1,10 +1,10 @@
 """A session's whole log as a document."""
 
 import json
-import re
 from collections.abc import Iterator, Sequence
 
 from dropstone import AssistantMessage, Compaction, Entry, Notice, SessionInfo, ToolResult, UserMessage, encode_entry
+from dropstone_plugins.common.markdown import fenced
 
 
 def as_json(info: SessionInfo, entries: Sequence[Entry]) -> str:
@@ -23,15 +23,10 @@ def _blocks(entry: Entry) -> Iterator[str]:
         case AssistantMessage():
             if entry.text:
                 yield from ("## Dropstone", entry.text)
-            yield from (f"**Call: {call.name}**\n\n{_fenced(call.arguments, 'json')}" for call in entry.calls)
+            yield from (f"**Call: {call.name}**\n\n{fenced(call.arguments, 'json')}" for call in entry.calls)
         case ToolResult():
-            yield f"**{'Failure' if entry.error else 'Result'}: {entry.tool}**\n\n{_fenced(entry.output)}"
+            yield f"**{'Failure' if entry.error else 'Result'}: {entry.tool}**\n\n{fenced(entry.output)}"
         case Notice() if not entry.topic:
-            yield f"**Notice**\n\n{_fenced(entry.text)}"
+            yield f"**Notice**\n\n{fenced(entry.text)}"
         case Compaction():
             yield "*The context was compacted here.*"
-
-
-def _fenced(text: str, language: str = "") -> str:
-    fence = max(["``", *re.findall("`+", text)], key=len) + "`"
-    return f"{fence}{language}\n{text.rstrip()}\n{fence}"

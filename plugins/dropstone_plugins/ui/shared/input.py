@@ -1,21 +1,16 @@
 """What a line of input means in every UI: `/command`, `!command` or a prompt with `@path` attachments."""
 
-import json
 import os
 import re
 
 from dropstone import (
     Command,
-    Json,
-    Logged,
     Notice,
     Session,
-    ToolCall,
     ToolResult,
-    call_tool,
 )
+from dropstone_plugins.common.user_calls import user_call
 
-USER_CALL = "user-"  # how the id of a call starts when the user made it
 _MENTION = re.compile(r'(?<!\S)@(?:"([^"\n]+)"|(\S+))')
 
 
@@ -28,14 +23,14 @@ async def find_command(session: Session, line: str) -> tuple[Command, str] | Non
 
 async def run_shell(session: Session, command: str) -> ToolResult:
     """Run the user's own command and add its output to the conversation."""
-    result = await _user_call(session, "bash", {"command": command})
+    result = await user_call(session, "bash", {"command": command})
     await session.append(Notice(f"The user ran `{command}`:\n{result.output}"))
     return result
 
 
 async def attach(session: Session, path: str) -> ToolResult:
     """Add a file, folder or image to the conversation."""
-    result = await _user_call(session, "read", {"filePath": path})
+    result = await user_call(session, "read", {"filePath": path})
     if not result.error:
         await session.append(Notice(f"The user attached {path}:\n{result.output}", images=result.images))
     return result
@@ -49,10 +44,3 @@ async def attach_mentions(session: Session, text: str) -> None:
         found += [it for it in spellings if it and os.path.exists(session.app.cwd / os.path.expanduser(it))][:1]
     for path in dict.fromkeys(found):
         await attach(session, path)
-
-
-async def _user_call(session: Session, tool: str, args: Json) -> ToolResult:
-    call = ToolCall(USER_CALL + os.urandom(4).hex(), tool, json.dumps(args))
-    result = await call_tool(session, call, from_user=True)
-    await session.emit(Logged(result))  # UIs show it like any call; the log keeps it as a notice.
-    return result

@@ -6,7 +6,7 @@ from rich.text import Text
 
 from dropstone import Json, ToolResult
 from dropstone_plugins.common.text import printable
-from dropstone_plugins.ui.shared.input import USER_CALL
+from dropstone_plugins.common.user_calls import USER_CALL
 from dropstone_plugins.ui.terminal import diffs
 from dropstone_plugins.ui.terminal.paint import INDENT, Painter, more_lines, one_line, plain
 
