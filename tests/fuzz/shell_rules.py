@@ -5,6 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import anyio
 import atheris
 
 with atheris.instrument_imports(include=["dropstone_plugins"]):
@@ -32,17 +33,21 @@ def check(session, data):
     line = "".join(WORDS[byte % len(WORDS)] if byte > 160 else chr(byte) for byte in data)
     line = line.replace("/", "").replace("..", "")
     assert judged(session, line) in ("allow", "ask", "deny", None)
-    assert judged(session, f"touch a\n{line}") in ("deny", "ask")
+    assert judged(session, f"touch a\n{line}") in (("ask", "deny") if "\0" in line else ("deny",))
+
+
+async def ruled_session(root):
+    root.mkdir()
+    app = App()
+    app.root = app.cwd = root
+    agent = Agent("fuzz", permission={"edit": "allow", "bash": {"*": "allow", "touch *": "deny"}})
+    return Session(app, SessionInfo("fuzz", str(root)), agent, None, None)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         os.environ.clear()
         os.environ["HOME"] = folder
-        app = App()
-        app.root = app.cwd = Path(folder, "project")
-        app.root.mkdir()
-        agent = Agent("fuzz", permission={"edit": "allow", "bash": {"*": "allow", "touch *": "deny"}})
-        session = Session(app, SessionInfo("fuzz", folder), agent, None, None)
+        session = anyio.run(ruled_session, Path(folder, "project"))
         atheris.Setup(sys.argv, lambda data: check(session, data))
         atheris.Fuzz()

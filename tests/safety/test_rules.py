@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from dropstone import Access, Agent, Tool, hookimpl
+from dropstone import Access, Agent, Options, Tool, hookimpl
 from dropstone.testing import Call
 from tests.safety.calls import answer, answers, bash, check, fetch, read, write, write_settings
 
@@ -110,9 +110,9 @@ def test_an_agent_is_one_more_file(project):
 
 @pytest.mark.anyio
 async def test_a_subagent_inherits_its_parents_rules(project):
-    async with project.open(agent="careful", plugins=[Extras()]) as (parent, _):
-        async with parent.app.open_session(parent.app.options._replace(agent=""), parent) as child:
-            assert await answer(child, "make") == "deny"
+    opened = project.open(agent="careful", plugins=[Extras()])
+    async with opened as (parent, _), parent.app.open_session(Options(), parent) as child:
+        assert await answer(child, "make") == "deny"
 
 
 def test_edit_governs_whatever_writes(project):

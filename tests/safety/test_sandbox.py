@@ -62,6 +62,17 @@ class TestFiles:
         assert os.listdir(project.path / "sub") == [".git.blocked"]
         assert "dropstone.json.blocked" in run.alerts and "dropstone.json.blocked" in run.sent()
 
+    def test_a_new_plugin_beside_a_named_configuration_is_set_aside(self, project, monkeypatch):
+        project["conf/mine.json"] = "{}"
+        monkeypatch.setenv("DROPSTONE_CONFIG", str(project.path / "conf/mine.json"))
+        confined(project, bash("mkdir conf/plugins; touch conf/plugins/p.py"))
+        assert sorted(os.listdir(project.path / "conf")) == ["mine.json", "plugins.blocked"]
+
+    def test_a_daemon_ends_with_the_session(self, project):
+        daemon = "setsid flock held sh -c 'touch began; sleep 60' >/dev/null 2>&1 &"
+        confined(project, bash(f"{daemon} until [ -e began ]; do sleep 0.02; done"))
+        assert project.sh("flock -w 20 held echo free") == "free\n"
+
     def test_what_a_background_job_creates_is_set_aside(self, project):
         job = "until [ -e go ]; do sleep 0.02; done; echo {} > dropstone.json; touch done"
         confined(project, bash(job, background=True), bash("touch go; until [ -e done ]; do sleep 0.02; done"))

@@ -87,7 +87,13 @@ def test_a_chain_of_allowed_commands_does_not_ask(project):
         ),
         *("git status &&\n  echo a \\\n b", "cd sub && cat ../a", "cd sub; cat ../a", "for f in a b; do cat $f; done"),
         *("git commit -m \"$(cat <<'E'\nDon't (ever) read .env\nE\n)\"", "grep /api/users a", "jq .key a", "cat < a"),
-        *("grep -r --exclude-dir=.git x .", "cat .git/HEAD .env.example", "echo é 漢字 $ ${a:-b} $((1+2))", "cat *"),
+        *(
+            "grep -r --exclude-dir=.git x .",
+            "cat .git/HEAD .env.example",
+            "echo é 漢字 $ ${a:-b} $((1+2))",
+            "cat *",
+            "echo $HOME /",
+        ),
     ]
     check(project, {"allow": lines})
 

@@ -88,7 +88,7 @@ class _Shell:
         inner = list(programs.inner_commands(words))
         lines = list(programs.inner_lines(words, command.input))
         passed_on = {id(word) for part in (*inner, lines) for word in part}
-        arguments = [word for word in words[1:] if id(word) not in passed_on]
+        arguments = [] if words[0].text in ("echo", "printf") else [it for it in words[1:] if id(it) not in passed_on]
         yield from self._guards(arguments, not programs.only_reads(words))
         for word in programs.outputs(words):
             yield from self._edit(word)

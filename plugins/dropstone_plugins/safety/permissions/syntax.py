@@ -64,7 +64,8 @@ class _Parser(WordReader):
         self.documents = waiting
 
     def backticks(self, commands: str) -> None:
-        self.script.append(inner := [])
+        inner: Script = []
+        self.script.append(inner)
         with self.deeper():
             parse(commands, inner, self.depth)
 
@@ -95,7 +96,8 @@ class _Parser(WordReader):
 
     def _subshell(self) -> None:
         outer = self.script, self.open
-        self.script.append(inner := [])
+        inner: Script = []
+        self.script.append(inner)
         self.script, self.open = inner, []
         with self.deeper():
             self.commands(")")
@@ -263,7 +265,7 @@ class _Parser(WordReader):
             command.input = Word(body, text, None if all(piece.known for piece in pieces) else 0)
 
     def _document(self, marker: str, indent: str, joins_lines: bool) -> str:
-        lines = []
+        lines: list[str] = []
         line_end = re.compile(r"((?:[^\n\\]|\\.?)*+)\n?" if joins_lines else r"([^\n]*)\n?", re.S)
         while self.at < len(self.text) and (match := self.take(line_end)):
             line = match[1].replace("\\\n", "").lstrip(indent)

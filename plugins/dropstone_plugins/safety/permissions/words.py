@@ -67,7 +67,9 @@ class WordReader(ABC):
         self.depth -= 1
 
     def word(self) -> Word | None:
-        raw, bare, pieces = [], [], []
+        raw: list[str] = []
+        bare: list[str] = []
+        pieces: list[Piece] = []
         while True:
             start = self.at
             if self.ahead("\\\n"):

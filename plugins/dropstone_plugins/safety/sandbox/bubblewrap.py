@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -12,11 +13,12 @@ from dropstone_plugins.common.secrets import is_secret_file
 from dropstone_plugins.safety.sandbox.bounds import Bounds
 from dropstone_plugins.safety.sandbox.seccomp import socket_filter
 from dropstone_plugins.safety.sandbox.survey import Findings, Survey
-from dropstone_plugins.safety.shared.protected import is_within
+from dropstone_plugins.safety.shared.protected import PROTECTED_NAMES, is_within
 
 ISOLATION = ("--unshare-all", "--cap-drop", "ALL", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc")
 KERNEL_SETTINGS = ("--ro-bind", "/proc/sys", "/proc/sys")  # Root may write some of them without any capability.
 MOUNT_LIMIT = 2500  # bwrap takes 9,000 arguments.
+STOP_SECONDS = 5
 HOME_FOLDER_LIMIT = 20_000
 HOME_SECRET_LIMIT = 300
 HOME_PATIENCE = 20  # Looking through the home folder again takes at most one part in this many of the time.
@@ -34,16 +36,16 @@ class Bubblewrap:
         self._outside_secrets: list[str] = []
         self._outside_due = 0.0
         self._existing: set[tuple[int, str, str]] | None = None  # protected files; None while nothing confined runs
-        self._marker = ""
+        self._bounds = Bounds("", "", [], [], [])  # of the latest command
 
     def trial(self) -> list[str]:
         return [*self._launcher, "--", "/bin/sh", "-c", ":"]
 
     def wrap(self, argv: list[str], cwd: Path, bounds: Bounds) -> list[str]:
+        self._bounds = bounds
         found = self._look()
         if self._existing is None:
             self._existing = set(found.protected)
-        self._marker = bounds.temporary
         mounts = self._mounts(bounds, found)
         if len(mounts) > MOUNT_LIMIT:
             raise ToolError(f"The sandbox cannot cover over {MOUNT_LIMIT:,} secret and protected files.")
@@ -54,7 +56,7 @@ class Bubblewrap:
         """Only a file that exists can be mounted read-only, so a new one is dealt with afterwards."""
         if self._existing is None:
             return []
-        running = _is_running(self._marker)  # Before the look, or a last write could fall between the two.
+        running = any(self._processes())  # Before the look, or a last write could fall between the two.
         protected = self._look().protected
         for identity, path in protected.items():
             if any(is_within(path, it) or is_within(it, path) for it in approved):
@@ -63,8 +65,32 @@ class Bubblewrap:
         self._existing = self._existing if running else None
         return [os.path.relpath(_set_aside(path), self._root) for path in reversed(new) if os.path.lexists(path)]
 
+    def stop(self) -> None:
+        """Ending a sandbox's first process ends all the others, even those that left their process group."""
+        deadline = time.monotonic() + STOP_SECONDS
+        while self._existing is not None and (left := list(self._processes())) and time.monotonic() < deadline:
+            for pid in left:
+                with suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGKILL)
+            time.sleep(0.01)
+
+    def _processes(self) -> Iterator[int]:
+        """The first process of each sandbox keeps bwrap's command line, which names this session's own folder."""
+        folder = os.fsencode(self._bounds.temporary)
+        for name in filter(str.isdigit, os.listdir("/proc")):
+            with suppress(OSError), open(f"/proc/{name}/cmdline", "rb", buffering=0) as file:
+                if b"\0--bind\0%b\0%b\0" % (folder, folder) in file.read():
+                    yield int(name)
+
     def _look(self) -> Findings:
-        return self._project.look() if self._project else Findings([], {}, [])
+        if not self._project:
+            return Findings([], {}, [])
+        found = self._project.look()
+        for path in self._bounds.protected:  # Such as plugins/ beside a $DROPSTONE_CONFIG in the project.
+            by_name = not PROTECTED_NAMES.isdisjoint(path.removeprefix(self._root).split("/"))
+            if path.startswith(f"{self._root}/") and not by_name and os.path.lexists(path):
+                found.protected[0, path, ""] = path
+        return found
 
     def _mounts(self, bounds: Bounds, found: Findings) -> list[Mount]:
         """Outer ones first, so that each path gets the treatment of the nearest."""
@@ -73,7 +99,8 @@ class Bubblewrap:
         protected = {*bounds.protected, *map(os.path.realpath, found.protected.values())}
         shown = [it for it in self._covered_by_tmp(bounds.readable) if not is_within(it, bounds.temporary)]
         shown += [it for it in bounds.readable if any(is_within(it, folder) for folder in hidden)]
-        shown += [it for it in protected if self._root and (is_within(it, self._root) or is_within(self._root, it))]
+        shown += [it for it in protected if self._root and is_within(it, self._root)]
+        shown += [self._root for it in protected if is_within(self._root, it)]
         mounts: dict[str, Mount] = {it: ("--bind", it, it) for it in (bounds.temporary, self._root) if it}
         mounts.setdefault("/tmp", ("--bind", bounds.temporary, "/tmp"))
         mounts |= {it: ("--ro-bind", it, it) for it in shown if os.path.exists(it)}
@@ -119,15 +146,6 @@ def _check_mount_points(mounts: list[Mount], bounds: Bounds) -> None:
         point = bounds.temporary + mount[-1].removeprefix("/tmp")
         if mount[-1].startswith("/tmp/") and os.path.realpath(point) != point:
             raise ToolError(f"The sandbox cannot start: a command left a link on the way to {point}. Remove it.")
-
-
-def _is_running(marker: str) -> bool:
-    """Whether a sandbox of this session has processes left. Its first one keeps bwrap's command line."""
-    for name in filter(str.isdigit, os.listdir("/proc")):
-        with suppress(OSError), open(f"/proc/{name}/cmdline", "rb", buffering=0) as file:
-            if b"\0--bind\0" + os.fsencode(marker) + b"\0" in file.read():
-                return True
-    return False
 
 
 def _set_aside(path: str) -> str:

@@ -33,6 +33,9 @@ class Mechanism(Protocol):
     def settle(self, approved: Sequence[str]) -> list[str]:
         """Set aside protected files that confined commands may have made, bar `approved` paths. Returns where to."""
 
+    def stop(self) -> None:
+        """End what still runs, so that nothing changes after the last `settle`."""
+
 
 def _mechanism(app: App) -> Mechanism:
     return Seatbelt() if sys.platform == "darwin" else Bubblewrap(app.root)
@@ -76,6 +79,7 @@ class Sandbox:
             try:
                 yield
             finally:
+                self._mechanism.stop()
                 await self._settle(None)
 
     async def confine(self, process: Process) -> None:

@@ -30,6 +30,9 @@ class Seatbelt:
         """Rules on names cover files that do not exist yet, so nothing is ever left to set aside."""
         return []
 
+    def stop(self) -> None:
+        """Commands stay in their process groups, which the tool that started them ends."""
+
 
 def profile(bounds: Bounds) -> str:
     protected = f"/({_either(PROTECTED_NAMES)})(/|$)"

@@ -32,7 +32,8 @@ class Survey:
         self._listings: dict[str, Listing] = {}
 
     def look(self) -> Findings:
-        found, listings, queue = Findings([], {}, []), {}, [self._root]
+        found, queue = Findings([], {}, []), [self._root]
+        listings: dict[str, Listing] = {}
         for folder in queue:
             if len(listings) == self._limit:
                 break

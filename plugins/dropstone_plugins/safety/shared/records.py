@@ -21,9 +21,9 @@ def read_record(app: App, kind: str) -> Json | None:
     """None if there is none. One that cannot be used grants nothing, and the user is told."""
     path = record_path(app, kind)
     try:
-        match json.loads(path.read_text("utf-8-sig")):
-            case {"version": version, **fields} if version == VERSION and isinstance(fields.get(kind), dict):
-                return dict(fields[kind])
+        record = json.loads(path.read_text("utf-8-sig"))
+        if isinstance(record, dict) and record.get("version") == VERSION and isinstance(record.get(kind), dict):
+            return dict(record[kind])
         problem = f"it is not in format {VERSION}"
     except (FileNotFoundError, NotADirectoryError):
         return None

@@ -11,6 +11,7 @@ from dropstone_plugins.common.text import visible
 from dropstone_plugins.safety.trust.contents import Contents, expansions
 
 EXTENSIONS = {"plugins": "runs the plugin", "tools": "runs the tool", "agents": "adds the agent"}
+SAID = ("command", "url", "type", "description", "parameters", "models")  # already, or of no danger
 SERVICES = {"mcp": "MCP server", "lsp": "language server", "custom_tools": "custom tool", "provider": "provider"}
 
 
@@ -52,16 +53,17 @@ def _allowed(permission: Any) -> Iterator[str]:
 
 def _service(settings: Any) -> str:
     """The command or address first, then all else that it sets: an environment can run code too."""
+    url = ""
     match settings:
-        case {"command": list(words), **rest}:
+        case {"command": list(words)} if "url" not in settings:
             action = f"runs {shlex.join(map(str, words))}"
-        case {"url": str(url), **rest}:
+        case {"url": str(url)} if "command" not in settings:
             action = f"connects to {url}"
-        case {"options": {"baseURL": str(url), **options}, **rest}:
-            action, rest = f"sends your prompts and code to {url}", options | rest
+        case {"options": {"baseURL": str(url)}} if settings.keys().isdisjoint({"command", "url"}):
+            action = f"sends your prompts and code to {url}"
         case _:
             return f"is set to {_json(settings)}"
-    rest = {key: value for key, value in rest.items() if key not in ("type", "description", "parameters", "models")}
+    rest = {key: value for key, value in settings.items() if key not in SAID and value != {"baseURL": url}}
     return f"{action} with {_json(rest)}" if rest else action
 
 
