@@ -160,9 +160,9 @@ def test_paths_start_at_the_project_root(project):
     assert project["f"] == b"x\n"
 
 
-@pytest.mark.parametrize("pair", [("a", "../outside"), ("a", "locked"), (".env", "plain")])
+@pytest.mark.parametrize("pair", [("a", "../outside"), ("a", "locked"), (".env", "plain"), ("private", "plain")])
 def test_both_ends_of_a_move_are_judged(project, pair):
-    project["a"] = project[".env"] = "x\n"
-    project.config["permission"] = {"edit": {"*": "allow", "locked": "deny"}}
+    project["a"] = project[".env"] = project["private"] = "x\n"
+    project.config["permission"] = {"edit": {"*": "allow", "locked": "deny"}, "read": {"private": "deny"}}
     assert result_of(project, patch(*moves(pair).split("|")), auto=False).display["refused"]
     assert project[pair[0]] == b"x\n" and project[pair[1]] is None

@@ -13,6 +13,7 @@ BOM = b"\xef\xbb\xbf"
     [
         (b"a\nb", "a", "x", b"x\nb"),
         (BOM + b"a\r\nb\r\n", "a\nb", "a\nx\nb", BOM + b"a\r\nx\r\nb\r\n"),
+        (b"a\rb\r", "a\nb", "a\nx\nb", b"a\rx\rb\r"),
         (b"a\r\nb", "b", "b\nc", b"a\r\nb\r\nc"),
         (b"a\r\nb\r\n", "\nb", "", b"a\r\n"),
         (b"a\nb\n", "a\r\nb", "x\r\ny", b"x\ny\n"),

@@ -4,14 +4,17 @@ from typing import Annotated
 
 from dropstone import Access, Session, Tool, ToolInput, ToolResult, hookimpl
 
+Timeout = Annotated[int | None, "ms, default 120000"]
+Background = Annotated[bool, "For servers: returns a job id at once"]
+
 
 async def bash(
     call: ToolInput,
     command: str,
     description: str = "",
-    timeout: Annotated[int | None, "ms, default 120000"] = None,
+    timeout: Timeout = None,
     workdir: str = ".",
-    background: Annotated[bool, "For servers: returns a job id at once"] = False,
+    background: Background = False,
 ) -> ToolResult:
     """Run a command in a new bash shell, with no stdin or terminal. Prefer the file tools to read, search and edit."""
     from dropstone_plugins.tools.bash.commands import run_command
@@ -23,9 +26,9 @@ async def sandboxed_bash(
     call: ToolInput,
     command: str,
     description: str = "",
-    timeout: Annotated[int | None, "ms, default 120000"] = None,
+    timeout: Timeout = None,
     workdir: str = ".",
-    background: Annotated[bool, "For servers: returns a job id at once"] = False,
+    background: Background = False,
     unsandboxed: Annotated[bool, "Ask to run outside the sandbox"] = False,
 ) -> ToolResult:
     """Run a command in a new bash shell, with no stdin. Sandboxed: no network, writes only in the project."""

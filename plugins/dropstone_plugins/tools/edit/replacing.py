@@ -22,6 +22,8 @@ def plan(call: ToolInput) -> list[Change]:
     if not old:
         raise ToolError("oldString is empty. To create or fill a file, use write.")
     data = load(path, name)
+    if b"\r" in data and b"\n" not in data:  # Its lines end with a carriage return alone.
+        old, new = old.replace(b"\n", b"\r"), new.replace(b"\n", b"\r")
     pattern = re.compile(re.escape(old).replace(b"\\\n", rb"\r?\n" if b"\r" in data else b"\n"))
     starts = list(islice(_starts(pattern, data), 1 if call.args.get("replaceAll") else LISTED_MATCHES + 1))
     if not starts:
