@@ -43,6 +43,8 @@ class ChatReader(Reader):
         calls = [call for call in self._calls if call.name or call.arguments]
         if calls and self._early_extra:
             calls[0].extra = calls[0].extra or self._early_extra
+        if details := self._opaque.get("reasoning_details"):
+            details[:] = [detail for detail in details if not _lacks_signature(detail)]
         if any(call.extra for call in calls):
             self._opaque["extra_content"] = [call.extra for call in calls]
         return [ToolCall(call.id, call.name, "".join(call.arguments)) for call in calls], self._opaque
@@ -102,6 +104,11 @@ def _merge_details(details: list[Json], pieces: list[Json]) -> None:
             last |= {key: value for key, value in piece.items() if value and key != field}
         elif piece not in details:
             details.append(piece)
+
+
+def _lacks_signature(detail: Json) -> bool:
+    signs = str(detail.get("format")).startswith(("anthropic", "google"))
+    return signs and detail.get("type") == "reasoning.text" and not detail.get("signature")
 
 
 def _usage(usage: Json) -> Usage:

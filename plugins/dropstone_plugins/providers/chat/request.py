@@ -23,6 +23,7 @@ class ChatFormat(Format):
     reader = ChatReader
     refusals: ClassVar[Mapping[str, str]] = {
         "max_tokens": r"use .?max_completion_tokens",
+        "output_limit": r"max_(completion_)?tokens",
         "stream_options": r"stream_options|include_usage",
         "bare_calls": r"reasoning_content.{0,60}(passed back|missing)|missing .?reasoning_content",
         "unsigned_calls": r"missing a .?thought.signature",
@@ -34,7 +35,7 @@ class ChatFormat(Format):
         fields: Json = {"model": self.model.name, "stream": True}
         if "stream_options" not in self.quirks:
             fields["stream_options"] = {"include_usage": True}
-        if self.route.output_known:
+        if self.route.output_known and "output_limit" not in self.quirks:
             renamed = self.route.preset == "openai" or "max_tokens" in self.quirks
             fields["max_completion_tokens" if renamed else "max_tokens"] = self.model.output
         if self.route.preset == "openrouter" and self.model.name.startswith("anthropic/"):

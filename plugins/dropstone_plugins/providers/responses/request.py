@@ -25,6 +25,7 @@ class ResponsesFormat(Format):
         "summary": r"reasoning.summar",
         "include": r"encrypted.content|['\"`]include['\"`]",
         "prompt_cache_key": r"prompt_cache_key",
+        "output_limit": r"max_output_tokens",
     }
 
     def fields(self) -> Json:
@@ -33,7 +34,7 @@ class ResponsesFormat(Format):
         fields |= {name: value for name, value in optional.items() if name not in self.quirks}
         if self.request.system:
             fields["instructions"] = self.request.system
-        if self.route.output_known:
+        if self.route.output_known and "output_limit" not in self.quirks:
             fields["max_output_tokens"] = self.model.output
         if depth := self.depth():
             fields["reasoning"] = {"effort": depth} | ({} if "summary" in self.quirks else {"summary": "auto"})

@@ -12,6 +12,7 @@ from dropstone import Model
 
 RETRIES = 5
 CONNECT_RETRIES = 2
+FIRST_WAIT = 0.5
 LONGEST_WAIT = 120
 SMALLEST_WINDOW = 1024
 
@@ -78,7 +79,7 @@ class Failure(Exception):
         return RETRIES if self.throttled or self.says(_PASSING) else 0
 
     def delay(self, attempt: int) -> float:
-        return _asked_delay(self.headers) or min(0.5 * 2.0 ** (attempt - 1), 8) * random.uniform(0.75, 1)
+        return _asked_delay(self.headers) or min(FIRST_WAIT * 2.0 ** (attempt - 1), 8) * random.uniform(0.75, 1)
 
     @property
     def bad_key(self) -> bool:
@@ -101,7 +102,7 @@ class Failure(Exception):
             return "Add credit to the account, or choose another model with --model or /models."
         if self.status == 404 or 300 <= self.status < 400:
             return f"Check the model's name (`dropstone models`) and provider.{name}.options.baseURL."
-        if wait := _asked_delay(self.headers):
+        if (wait := _asked_delay(self.headers)) >= 1:
             return f"The server asks to wait {wait:.0f} s. Try again then, or choose another model."
         return "Try again later, or choose another model." if self.retries else ""
 
@@ -123,6 +124,13 @@ class Unreachable(Failure):
 
     def remedy(self, model: Model) -> str:
         return f"Check that the server is running, and provider.{model.provider}.options.baseURL."
+
+
+class Silent(Unreachable):
+    """The answer stalled."""
+
+    def remedy(self, model: Model) -> str:
+        return f"If the server is only slow, raise provider.{model.provider}.options.timeout."
 
 
 class NotAStream(Failure):

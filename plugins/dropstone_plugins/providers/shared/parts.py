@@ -30,7 +30,8 @@ def parameters(tool: Tool) -> Json:
 def arguments(call: ToolCall) -> Json:
     """Servers refuse a history with arguments that are not a JSON object; the result says what was wrong."""
     try:
-        parsed = json.loads(call.arguments, strict=False, parse_constant=lambda _: None)
+        parsed = json.loads(call.arguments, strict=False)
+        json.dumps(parsed, allow_nan=False)
     except (ValueError, RecursionError):
         return {}
     return parsed if isinstance(parsed, dict) else {}

@@ -1,6 +1,7 @@
 """One attempt: send a request and read the stream that answers it."""
 
 import json
+import re
 from collections.abc import AsyncIterator
 from contextlib import aclosing, suppress
 from itertools import groupby
@@ -10,7 +11,7 @@ import anyio
 from dropstone import Delta, ModelRequest
 from dropstone_plugins.common.http import httpx, is_loopback
 from dropstone_plugins.common.sse import SseReader
-from dropstone_plugins.providers.shared.failures import Cut, Failure, NotAStream, Unreachable
+from dropstone_plugins.providers.shared.failures import Cut, Failure, NotAStream, Silent, Unreachable
 from dropstone_plugins.providers.shared.route import endpoint, request_headers
 from dropstone_plugins.providers.shared.wire import Format, Reader
 
@@ -18,6 +19,8 @@ CONNECT_SECONDS = 10
 SILENCE_SECONDS = 600
 DRAIN_SECONDS = 0.5
 PLAIN_BODY_LIMIT = 1024 * 1024
+# By the bytes, which may be very few: servers label streams as plain text, and errors as streams.
+STREAM_START = re.compile(rb"\s*(\xef|:|data|event|id|retry|[a-z]{0,4}$)")
 
 
 async def attempt(client: httpx.AsyncClient, format: Format, body: bytes) -> Reader:
@@ -32,7 +35,7 @@ async def attempt(client: httpx.AsyncClient, format: Format, body: bytes) -> Rea
         async with client.stream("POST", url, content=body, headers=headers, timeout=timeout) as response:
             await _receive(response, reader, format.request)
     except httpx.ReadTimeout:
-        raise Unreachable(f"{where} sent nothing for {silence:g} s") from None
+        raise Silent(f"{where} sent nothing for {silence:g} s") from None
     except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
         raise Unreachable(f"cannot connect to {where}: {str(error) or 'timed out'}") from None
     except (httpx.HTTPError, OSError) as error:
@@ -48,7 +51,7 @@ async def _receive(response: httpx.Response, reader: Reader, request: ModelReque
         if not response.is_success:
             raise Failure(await _plain_body(chunks), response.status_code, response.headers)
         start = await anext(chunks, b"")
-        if start.lstrip().startswith((b"{", b"[", b"<")):
+        if not STREAM_START.match(start):
             text = await _plain_body(chunks, start)
             with suppress(Cut):
                 await _deliver([text], reader, request)
