@@ -4,7 +4,16 @@ from dropstone.app import App, Options
 from dropstone.calls import call_tool, judge
 from dropstone.config import Config, Layer, Setting
 from dropstone.contributions import Agent, Command, Model, ModelRequest, Process, Reply, SessionInfo, Store
-from dropstone.errors import ConfigError, ContextOverflow, DropstoneError, ModelError, PluginError, ToolError, describe
+from dropstone.errors import (
+    ConfigError,
+    ContextOverflow,
+    DropstoneError,
+    ModelError,
+    PluginError,
+    ToolError,
+    describe,
+    sole_cause,
+)
 from dropstone.events import (
     Alert,
     Approval,
@@ -100,4 +109,5 @@ __all__ = [
     "import_file",
     "judge",
     "run",
+    "sole_cause",
 ]

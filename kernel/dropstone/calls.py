@@ -26,7 +26,7 @@ async def call_tool(session: Session, call: ToolCall, from_user: bool = False) -
     input = ToolInput(session, call.name, call.id, (await session.tools()).get(call.name), from_user=from_user)
     try:
         result = await _run(input, await _admit(input, call.arguments))
-    except Exception as error:
+    except (Exception, SystemExit) as error:  # A tool that was a script must not take the program with it.
         if isinstance(error, PluginError):
             await session.report(error)
         refused = isinstance(error, PluginError) or (isinstance(error, PermissionError) and not error.errno)

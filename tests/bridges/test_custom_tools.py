@@ -174,7 +174,7 @@ def test_public_functions_and_tool_objects_are_tools(project):
     assert {"add", "where", "look"} <= tools.keys() and not {"join", "_sum", "peek"} & tools.keys()
     assert tools["add"]["description"] == "Add two numbers."
     assert tools["add"]["parameters"]["properties"]["a"] == {"type": "integer", "description": "The first"}
-    assert [run.outputs[n] for n in (0, 2, 3, 4)] == ["3", "project", "The tool called exit(2).", "peeked"]
+    assert [run.outputs[n] for n in (0, 2, 3, 4)] == ["3", "project", "SystemExit: 2", "peeked"]
     assert run.outputs[1].startswith("Invalid arguments. a:")
 
 

@@ -120,7 +120,7 @@ def test_initialization_is_sent_and_answers_requests_for_settings(project):
 @pytest.mark.parametrize(
     ("fault", "message"),
     [
-        ("dead", "exited with status 1. cannot find the toolchain"),
+        ("dead", "exited with status 1. Its last messages were:\ncannot find the toolchain"),
         ("babbling", "does not speak the Language Server Protocol"),
         ("nonsense", "gave a malformed answer"),
         ("silent", "did not answer within 0.3 s"),
@@ -136,7 +136,7 @@ def test_a_broken_server_gives_a_clear_error(project, monkeypatch, fault, messag
 
 def test_a_missing_program_is_named(project):
     FakeServer(project, command=["no-such-server"])
-    assert "(no-such-server) could not start" in project.run(ask("hover")).outputs[0]
+    assert "(no-such-server) is not available. Cannot start it" in project.run(ask("hover")).outputs[0]
 
 
 def test_a_server_that_crashes_is_restarted_but_not_for_ever(project):

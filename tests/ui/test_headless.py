@@ -32,6 +32,7 @@ def test_bytes_that_are_not_text_do_no_harm(project):
 
 
 def test_json_events(project):
+    project.add_plugin("chatty", "print(1)\n@hookimpl\ndef step_start(): print(2)")
     done = project.cli("run", "--auto", "--format", "json", "Go.", steps=[Call("bash", command="echo hi")])
     events = [json.loads(line) for line in done.stdout.splitlines()]
     assert len({event["sessionID"] for event in events}) == 1

@@ -7,7 +7,7 @@ from types import ModuleType
 
 import anyio.to_thread
 
-from dropstone import Alert, Session, Tool, ToolError, ToolInput, ToolResult, describe, import_file
+from dropstone import Alert, Session, Tool, ToolError, describe, import_file
 from dropstone_plugins.bridges.shared.naming import NAME_RULE, access_by_arguments, is_legal_name
 from dropstone_plugins.bridges.shared.schemas import repair_schema
 
@@ -26,14 +26,6 @@ class FunctionTools:
         return self._tools
 
 
-class _FunctionTool(Tool):
-    async def run(self, call: ToolInput) -> ToolResult:
-        try:
-            return await super().run(call)
-        except SystemExit as error:  # Code that was a script must not take Dropstone with it.
-            raise ToolError(f"The tool called exit({error.code!r}).") from error
-
-
 def _load_all(folders: list[Path]) -> tuple[list[Tool], list[str]]:
     tools, failures = [], []
     for path in [path for folder in folders for path in sorted(folder.glob("[!_.]*.py"))]:
@@ -49,7 +41,7 @@ def _tools_of(module: ModuleType) -> list[Tool]:
     declared = [it for it in public.values() if isinstance(it, Tool)]
     in_use = [part for tool in declared for part in (tool.function, tool.access, tool.parallel)]
     return declared + [
-        _FunctionTool(it, name, access=access_by_arguments)
+        Tool(it, name, access=access_by_arguments)
         for name, it in public.items()
         if inspect.isfunction(inspect.unwrap(it)) and it.__module__ == module.__name__ and it not in in_use
     ]

@@ -1,23 +1,19 @@
 """JSON-RPC with a child process."""
 
 import math
-import os
-import signal
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from itertools import count
 from typing import Any
 
 import anyio
-from anyio.abc import Process as Child
 
 from dropstone import Json, Process, ToolError, describe
 from dropstone_plugins.bridges.lsp.framing import Frames, frame
-from dropstone_plugins.common.processes import GRACE_SECONDS
+from dropstone_plugins.bridges.shared.servers import ServerProcess, launch
 
 METHOD_NOT_FOUND = -32601
 TRY_AGAIN = (-32800, -32801, -32802)  # cancelled, content modified, cancelled by the server
-STDERR_KEPT = 600
+MESSAGE_KEPT = 600
 
 
 class Connection:
@@ -32,16 +28,16 @@ class Connection:
         self._outbox, self._unsent = anyio.create_memory_object_stream[bytes](math.inf)
         self._news = anyio.Event()
         self._scope = anyio.CancelScope()
-        self._stderr = b""
 
     async def run(self, prepare: Callable[[], Awaitable[Process]]) -> None:
         """Run the process until it ends or is closed. Never raises: requests report the failure."""
         try:
             with self._scope:
-                it = await prepare()
-                await self._serve(await anyio.open_process(it.argv, cwd=it.cwd, env=it.env, start_new_session=True))
+                async with launch(await prepare()) as server, anyio.create_task_group() as writer:
+                    writer.start_soon(self._write, server)
+                    await self._read(server)
         except Exception as error:
-            self.close(f"could not start: {describe(error)}")
+            self.close(f"is not available. {describe(error)}")
         finally:
             self.close("was stopped")
             self._unsent.close()
@@ -60,7 +56,7 @@ class Connection:
             if error.get("code") == METHOD_NOT_FOUND:
                 raise ToolError(f"{self.label} does not support {method}.")
             if error.get("code") not in TRY_AGAIN:
-                raise ToolError(f"{self.label} failed: {str(error.get('message'))[:STDERR_KEPT]}")
+                raise ToolError(f"{self.label} failed: {str(error.get('message'))[:MESSAGE_KEPT]}")
             await anyio.sleep(0.1)
         return reply.get("result")
 
@@ -90,36 +86,19 @@ class Connection:
         self._news.set()
         self._news = anyio.Event()
 
-    async def _serve(self, child: Child) -> None:
-        try:
-            async with anyio.create_task_group() as pipes:
-                for pump in (self._write, self._read, self._keep_stderr):
-                    pipes.start_soon(pump, child)
-                code = await child.wait()
-                await anyio.sleep(0.05)  # Its last words may still be in a pipe.
-                self.close(f"exited with status {code}. {self._stderr.decode(errors='replace')}".strip())
-        finally:
-            await _end(child)
+    async def _write(self, server: ServerProcess) -> None:
+        async for data in self._unsent:
+            await server.send(data)
 
-    async def _write(self, child: Child) -> None:
-        assert child.stdin
-        with suppress(anyio.BrokenResourceError, OSError):  # Its exit is reported, with the cause.
-            async for data in self._unsent:
-                await child.stdin.send(data)
-
-    async def _keep_stderr(self, child: Child) -> None:
-        assert child.stderr
-        async for data in child.stderr:
-            self._stderr = (self._stderr + data)[-STDERR_KEPT:]
-
-    async def _read(self, child: Child) -> None:
-        assert child.stdout
+    async def _read(self, server: ServerProcess) -> None:
         frames = Frames()
         try:
-            async for data in child.stdout:
-                for message in frames.feed(data):
+            while True:
+                for message in frames.feed(await server.receive()):
                     self._receive(message)
                 self.wake()
+        except ToolError as error:
+            self.close(f"has gone. {error}")
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             self.close(f"does not speak the Language Server Protocol ({describe(error)}).")
 
@@ -134,15 +113,3 @@ class Connection:
             reply = {"error": {"code": METHOD_NOT_FOUND, "message": "Not supported"}}
         if "id" in message:
             self._send({"id": message["id"], **reply})
-
-
-async def _end(child: Child) -> None:
-    """End the whole process group, politely at first."""
-    with anyio.CancelScope(shield=True):
-        for number in (signal.SIGTERM, signal.SIGKILL):
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(child.pid, number)
-            with anyio.move_on_after(GRACE_SECONDS):
-                await child.wait()
-        with anyio.move_on_after(GRACE_SECONDS):
-            await child.aclose()

@@ -16,9 +16,17 @@ def register_subcommands() -> dict[str, str]:
     return {"mcp": "dropstone_plugins.bridges.mcp.subcommands:mcp"}
 
 
-@hookimpl
+class _Servers:
+    """They start only for a session that is open, which the one that `dropstone plugins` inspects is not."""
+
+    may_start = False
+
+
+@hookimpl(tryfirst=True)
 def session_open(session: Session) -> None:
-    if session.parent is None and has_servers(session.app):
+    session.state(_Servers).may_start = has_servers(session.app)
+    # Away from a terminal the first prompt starts them, so that `dropstone undo` starts none.
+    if session.app.options.interactive and _can_use_servers(session):
         from dropstone_plugins.bridges.mcp.hub import hub_of
 
         hub_of(session)
@@ -59,7 +67,7 @@ def permission_approve(input: ToolInput) -> bool | None:
 @hookimpl(trylast=True)
 async def register_commands(session: Session) -> list[Command]:
     commands = [Command("mcp", "List MCP servers, sign in or restart one", _manage, "[login|logout|restart NAME]")]
-    if has_servers(session.app):
+    if _can_use_servers(session):
         from dropstone_plugins.bridges.mcp.prompts import prompt_commands
 
         commands += await prompt_commands(session)
@@ -74,4 +82,4 @@ async def _manage(session: Session, words: str) -> Reply:
 
 def _can_use_servers(session: Session) -> bool:
     # A main session can leave Plan mode; a read-only subagent stays so.
-    return has_servers(session.app) and not (session.parent and session.agent.read_only)
+    return session.state(_Servers).may_start and not (session.parent and session.agent.read_only)

@@ -14,7 +14,7 @@ from mcp.client.subscriptions import ListenNotSupportedError, SubscriptionLost
 from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 from pydantic import ValidationError
 
-from dropstone import Json, ToolError, ToolInput, ToolResult
+from dropstone import Json, ToolError, ToolInput, ToolResult, sole_cause
 from dropstone_plugins.bridges.mcp.content import as_result, resource_line, tool_result
 from dropstone_plugins.bridges.mcp.errors import ConnectionLost, SessionExpired, SignInNeeded
 from dropstone_plugins.bridges.mcp.fetching import all_pages, fetch_listing, tolerate_faulty_tools
@@ -94,7 +94,7 @@ async def connect(link: Stdio | Http, seconds: float, on_change: Callable[[], No
             try:
                 client = await held.enter_async_context(_client(link, "legacy", on_message))
             except Exception as error:
-                if not _wants_newer_protocol(_first(error)):
+                if not _wants_newer_protocol(sole_cause(error)):
                     raise
                 client = await held.enter_async_context(_client(link, "auto", on_message))
             yield Connection(client, link, seconds)
@@ -120,7 +120,7 @@ def _explained(link: Stdio | Http) -> Iterator[None]:
     try:
         yield
     except Exception as group:
-        match error := _first(group):
+        match error := sole_cause(group):
             case AuthorizationRequiredError():
                 scopes = " ".join(error.challenge.scopes) if error.challenge else ""
                 raise SignInNeeded(f"It needs a sign-in{scopes and f' for {scopes}'}.", error.challenge) from group
@@ -137,7 +137,3 @@ def _explained(link: Stdio | Http) -> Iterator[None]:
                 place = ".".join(map(str, problem["loc"]))
                 raise ToolError(f"Its answer is not valid MCP. {place}: {problem['msg']}") from group
         raise error from error.__cause__
-
-
-def _first(error: BaseException) -> BaseException:
-    return _first(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error

@@ -69,7 +69,7 @@ class Hub:
 
 
 def hub_of(session: Session) -> Hub:
-    """Its servers start now if they have not, for another plugin's `session_open` may ask before ours has run."""
+    """Its servers start now, if they have not."""
     hub = session.root.state(Hub)
     if not hub.servers and has_servers(session.app):
         hub.start(session.root)

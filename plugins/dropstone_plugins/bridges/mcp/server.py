@@ -15,8 +15,8 @@ import anyio.to_thread
 from dropstone import Alert, Session, ToolError, ToolResult, describe
 from dropstone_plugins.bridges.mcp.errors import ConnectionLost, SessionExpired, SignInNeeded
 from dropstone_plugins.bridges.mcp.listing import Listing
-from dropstone_plugins.bridges.mcp.process import launch
 from dropstone_plugins.bridges.mcp.settings import ServerSettings
+from dropstone_plugins.bridges.shared.servers import launch
 from dropstone_plugins.common.processes import prepare_process
 
 if TYPE_CHECKING:
@@ -151,9 +151,8 @@ class Server:
             yield Http(settings, credentials(app, settings))
             return
         folder = app.cwd / os.path.expanduser(settings.cwd)
-        async with launch(
-            await prepare_process(self._session, settings.command, folder, settings.environment)
-        ) as child:
+        process = await prepare_process(self._session, settings.command, folder, settings.environment)
+        async with launch(process) as child:  # The SDK's launcher would wait for the SDK's slow import.
             await load_sdk()
             from dropstone_plugins.bridges.mcp.transports import Stdio
 

@@ -12,8 +12,11 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.message import SessionMessage
 from mcp.types import PARSE_ERROR, ErrorData, JSONRPCError, jsonrpc_message_adapter
 
-from dropstone_plugins.bridges.mcp.process import MESSAGE_BYTES, NOISE_PAUSE_SECONDS, ServerProcess
+from dropstone import ToolError
 from dropstone_plugins.bridges.mcp.settings import ServerSettings
+from dropstone_plugins.bridges.shared.servers import NOISE_PAUSE_SECONDS, ServerProcess
+
+MESSAGE_BYTES = 64 * 1024 * 1024
 
 
 class Stdio:
@@ -21,6 +24,7 @@ class Stdio:
 
     def __init__(self, process: ServerProcess, on_noise: Callable[[str], Awaitable[None]]) -> None:
         self._process, self._on_noise, self._noisy = process, on_noise, False
+        self._unfinished = bytearray()
 
     def detail(self) -> str:
         """What the server last logged, which often says what it is waiting for."""
@@ -39,12 +43,21 @@ class Stdio:
     async def _read(self, deliver: ObjectSendStream[SessionMessage]) -> None:
         with suppress(anyio.BrokenResourceError):  # The client has closed.
             while True:
-                lines = await self._process.receive()
+                lines = await self._next_lines()
                 messages = [message for line in lines if b"jsonrpc" in line and (message := _parse(line))]
                 if len(messages) < len(lines):
                     await self._skip_noise(lines)
                 for message in messages:
                     await deliver.send(message)
+
+    async def _next_lines(self) -> list[bytes]:
+        while len(self._unfinished) <= MESSAGE_BYTES:
+            finished, newline, rest = (await self._process.receive()).rpartition(b"\n")
+            if newline:
+                lines, self._unfinished = bytes(self._unfinished + finished).split(b"\n"), bytearray(rest)
+                return lines
+            self._unfinished += rest
+        raise ToolError("It sent a message of more than 64 MiB.")
 
     async def _skip_noise(self, lines: list[bytes]) -> None:
         if not self._noisy and (noise := next((it for it in lines if it.strip() and not _parse(it)), None)):
@@ -54,7 +67,7 @@ class Stdio:
 
     async def _write(self, to_send: ObjectReceiveStream[SessionMessage]) -> None:
         async for it in to_send:
-            await self._process.send(it.message.model_dump_json(by_alias=True, exclude_unset=True).encode())
+            await self._process.send(it.message.model_dump_json(by_alias=True, exclude_unset=True).encode() + b"\n")
 
 
 def _parse(line: bytes) -> SessionMessage | None:

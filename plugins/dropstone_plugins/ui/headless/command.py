@@ -3,6 +3,7 @@
 import os
 import stat
 import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -43,9 +44,10 @@ async def run(
         raise ConfigError('There is no prompt. Try: dropstone run "explain this project"')
     if trace:
         flags.trace_hooks(app)
-    await app.enter(Options(Path(), session, resume, fork, model, effort or "", agent, auto, sandbox, trust, max_steps))
-    printer = JsonPrinter() if format == "json" else TextPrinter()
-    with app.hooks.attached(printer, "run"):
+    options = Options(Path(), session, resume, fork, model, effort or "", agent, auto, sandbox, trust, max_steps)
+    printer = JsonPrinter(sys.stdout) if format == "json" else TextPrinter(sys.stdout)
+    with app.hooks.attached(printer, "run"), redirect_stdout(sys.stderr):  # What a plugin prints is not the answer.
+        await app.enter(options)
         async with app.open_session() as opened:
             for path in files or ():
                 if (await attach(opened, path)).error:

@@ -1,7 +1,8 @@
 """Events as lines of text or of JSON."""
 
 import json
-from typing import Any
+from abc import ABC, abstractmethod
+from typing import Any, TextIO
 
 from dropstone import (
     Alert,
@@ -23,7 +24,8 @@ from dropstone import (
     UserMessage,
     hookimpl,
 )
-from dropstone_plugins.common.console import say, warn
+from dropstone_plugins.common.console import warn
+from dropstone_plugins.common.text import printable
 
 TYPES = {
     TurnStarted: "turn_start",
@@ -42,7 +44,19 @@ TYPES = {
 BULKY = ("opaque", "images", "messages")
 
 
-class TextPrinter:
+class Printer(ABC):
+    def __init__(self, stdout: TextIO) -> None:
+        self._stdout = stdout
+
+    @abstractmethod
+    def show_reply(self, session: Session, reply: Reply) -> None:
+        """Show what a slash command answered."""
+
+    def _say(self, text: str) -> None:
+        print(printable(text), file=self._stdout, flush=True)
+
+
+class TextPrinter(Printer):
     @hookimpl
     def ui_render(self, session: Session, event: Event) -> None:
         indent = "  " * (len(session.lineage) - 1)
@@ -59,14 +73,14 @@ class TextPrinter:
             case Alert():
                 warn(f"{indent}{event.text}")
             case TurnFinished() if event.text and not session.parent:
-                say(event.text.rstrip("\n"))
+                self._say(event.text.rstrip("\n"))
 
     def show_reply(self, session: Session, reply: Reply) -> None:
         for text in filter(None, (reply.text, reply.diff)):
-            (warn if reply.prompt else say)(text)
+            (warn if reply.prompt else self._say)(text)
 
 
-class JsonPrinter:
+class JsonPrinter(Printer):
     @hookimpl
     def ui_render(self, session: Session, event: Event) -> None:
         subject = event.entry if isinstance(event, Logged) else event
@@ -84,10 +98,7 @@ class JsonPrinter:
 
     def _print(self, session: Session, kind: str, fields: Json) -> None:
         origin = {"type": kind, "sessionID": session.id} | ({"parentID": session.parent.id} if session.parent else {})
-        print(json.dumps(origin | fields, default=_plain), flush=True)
-
-
-Printer = TextPrinter | JsonPrinter
+        self._say(json.dumps(origin | fields, default=_plain))
 
 
 def _plain(value: Any) -> Any:

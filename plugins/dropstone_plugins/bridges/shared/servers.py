@@ -1,6 +1,4 @@
-"""A local server's process. The SDK's own launcher would start it only after the SDK's slow import, leave its
-children running when it exits by itself, and keep no account of why it did.
-"""
+"""The process of an MCP or language server: it ends with its children, and leaves an account of why."""
 
 import os
 import signal
@@ -12,35 +10,28 @@ import anyio.abc
 
 from dropstone import Process, ToolError
 
-MESSAGE_BYTES = 64 * 1024 * 1024
 LAST_WORDS_BYTES = 600
 EXIT_SECONDS = 0.5  # after the end of its input, and again after SIGTERM
 NOISE_PAUSE_SECONDS = 0.005  # A server that floods a pipe waits, instead of keeping Dropstone busy.
 
 
 class ServerProcess:
-    """Takes and gives lines. Of its standard error only the end is kept, to explain a failure."""
+    """Takes and gives bytes. Of its standard error only the end is kept, to explain a failure."""
 
     def __init__(self, child: anyio.abc.Process) -> None:
         assert child.stdin and child.stdout and child.stderr
         self._child, self._input, self._output, self._errors = child, child.stdin, child.stdout, child.stderr
-        self._unfinished, self._last_words = bytearray(), b""
+        self._last_words = b""
         self._silent = anyio.Event()
 
-    async def send(self, line: bytes) -> None:
+    async def send(self, data: bytes) -> None:
         with suppress(anyio.BrokenResourceError, anyio.ClosedResourceError, OSError):  # `receive` will say why.
-            await self._input.send(line + b"\n")
+            await self._input.send(data)
 
-    async def receive(self) -> list[bytes]:
-        """The next whole lines. Raises `ToolError` once the server has gone."""
-        async for chunk in self._output:
-            finished, newline, rest = chunk.rpartition(b"\n")
-            if newline:
-                lines, self._unfinished = bytes(self._unfinished + finished).split(b"\n"), bytearray(rest)
-                return lines
-            self._unfinished += chunk
-            if len(self._unfinished) > MESSAGE_BYTES:
-                raise ToolError("It sent a message of more than 64 MiB.")
+    async def receive(self) -> bytes:
+        """The next output. Raises `ToolError` once the server has gone."""
+        with suppress(anyio.EndOfStream):
+            return await self._output.receive()
         with anyio.move_on_after(EXIT_SECONDS):
             await self._silent.wait()
             await self._child.wait()
@@ -85,7 +76,7 @@ async def launch(process: Process) -> AsyncIterator[ServerProcess]:
         with anyio.CancelScope(shield=True):
             child = await anyio.open_process(process.argv, cwd=process.cwd, env=process.env, start_new_session=True)
     except OSError as error:
-        raise ToolError(f'Cannot start it: {error.strerror}: {error.filename}. Check "command" and "cwd".') from error
+        raise ToolError(f"Cannot start it: {error.strerror}: {error.filename}. Check its settings.") from error
     server = ServerProcess(child)
     try:
         async with anyio.create_task_group() as tasks:
