@@ -33,7 +33,7 @@ def test_nobody_to_ask_refuses_and_names_a_rule_that_works(project):
     done = project.cli("run", "Go.", steps=steps)
     assert project["a"] is None and "approval" in project.model.requests[-1]["messages"][-1]["content"]
     project.config["permission"] = json.JSONDecoder().raw_decode(done.stderr.split('"permission": ')[1])[0]
-    assert project.config["permission"] == {"edit": "allow", "bash": {"touch *": "allow"}}
+    assert project.config["permission"] == {"edit": {"b": "allow"}, "bash": {"touch *": "allow"}}
     project.cli("run", "Go.", steps=steps)
     assert project["a"] == project["b"] == b""
 

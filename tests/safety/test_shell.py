@@ -112,6 +112,7 @@ def test_paths_meet_the_guards(project):
     project.config["permission"] = {"bash": "allow", "edit": "allow"}
     secrets = ["cat .env", "cat '.e'nv", "cat < .env", "cat link", "cat .e*", "cat .{env,x}", "git show HEAD:.env"]
     secrets += ["x --file=.env", "x -d @.env", "cd sub && cat tls.key", "cat */*.key", "for f in .env; do x $f; done"]
+    secrets += ['cat "$PWD/sub/tls.key"', "cat $(pwd)/.env", "cat $dir/.env.local"]
     outside = ["cat ~/notes", 'cat "$HOME/notes"', "cat ../x", "ls ..", "cd; ls", "cd ..", "touch ~/new/deep", "x -I.."]
     outside += ["echo > ~/x", "(cd sub); cat ../x", "false && cd sub; cat ../x", "cd missing; cat ../x"]
     protected = ["rm -rf .git", "cp a .git/hooks/x", "echo > dropstone.json", "sed -i s/a/b/ .dropstone/x"]

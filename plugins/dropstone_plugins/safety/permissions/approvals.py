@@ -1,6 +1,7 @@
 """Answer an ask: by --auto, by an earlier approval, or by asking the user."""
 
 import json
+from collections.abc import Hashable
 from typing import NamedTuple
 
 from dropstone import Alert, Approval, Decision, DropstoneError, ToolInput
@@ -24,7 +25,7 @@ class Request(NamedTuple):
     reason: str
     scope: str = ""
     rule: Rule | None = None
-    exact: str = ""  # what a later call must also have in common with this one
+    exact: Hashable = ""  # what a later call must also have in common with this one
 
 
 async def approve(call: ToolInput, asked_by: list[str]) -> None:
@@ -75,7 +76,8 @@ def _requests(call: ToolInput, asked_by: list[str]) -> list[Request]:
 def _request(call: ToolInput, finding: Finding) -> Request:
     need, rule = finding.need, finding.rule
     shown = need.subject.exact[0] if need.subject.exact else ""
-    scope, pattern, exact = need.scope, need.pattern, ""
+    scope, pattern = need.scope, need.pattern
+    exact: Hashable = ""
     reason = GUARD_REASONS[need.key].format(shown) if need.is_guard else need.doubt
     if rule and (rule.binding or not need.is_guard):
         reason = f"{reason}{', and ' * bool(reason)}the rule {rule} in {rule.source} asks"
@@ -85,7 +87,7 @@ def _request(call: ToolInput, finding: Finding) -> Request:
         if pattern and Rule(need.key, pattern, "allow").literals < rule.literals:
             pattern = literal(shown)
     if call.access.command and not need.is_guard:
-        scope, exact = "this command", f"{call.tool}\0{call.access.workdir}\0{call.access.command}"
+        scope, exact = "this command", (call.tool, call.access.workdir, call.access.command)
     key = rule.key if rule and rule.key in need.names else need.key
     allowing = Rule(key, pattern, "allow") if pattern and not (rule and rule.binding) else None
     return Request(reason, scope, allowing, exact)

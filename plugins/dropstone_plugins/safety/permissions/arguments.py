@@ -20,9 +20,9 @@ def spelled_out(word: Word) -> str:
 
 def named_paths(word: Word, folders: Iterable[str]) -> Iterator[str]:
     """The paths that an argument may stand for: itself, or the end of `--file=x`, `-fx`, `@x` or `HEAD:x`."""
-    if word.unknown is not None or len(word.text) > PATH_LIMIT or word.text.startswith(("--exclude", "--ignore")):
+    if len(word.text) > PATH_LIMIT or word.text.startswith(("--exclude", "--ignore")):
         return
-    text = re.sub(r"^file://", "", spelled_out(word))
+    text = re.sub(r"^file://", "", spelled_out(word) if word.unknown is None else _known_part(word.text))
     if "://" in text:
         return
     ends = {text, re.sub(r"^-[a-zA-Z]+(?=[/.])", "", text), _with_home(re.split("[=@:]", text)[-1], tilde="=" in text)}
@@ -31,6 +31,14 @@ def named_paths(word: Word, folders: Iterable[str]) -> Iterator[str]:
             if name and not DEVICES.fullmatch(name):
                 yield from _matches(name, folder) if word.pattern else ()
                 yield from [os.path.join(folder, name)] if _is_plausible(name, folder) else ()
+
+
+def _known_part(text: str) -> str:
+    """Of a word with a run-time value: a path from the working directory, or at least a secret's name."""
+    if here := re.fullmatch(r"(?:\$PWD|\$\{PWD\}|\$\(pwd\))/([^$`]*)", text):
+        return f"./{here[1]}"
+    name = text.rpartition("/")[2]
+    return name if name.startswith(".env") else ""
 
 
 def _with_home(text: str, tilde: bool) -> str:

@@ -8,7 +8,7 @@ from typing import Self
 from dropstone import ToolInput
 from dropstone_plugins.safety.permissions import programs
 from dropstone_plugins.safety.permissions.arguments import DEVICES, PATH_LIMIT, named_paths, spelled_out
-from dropstone_plugins.safety.permissions.needs import Need, edit_need, guard_needs
+from dropstone_plugins.safety.permissions.needs import Need, edit_need, guard_needs, literal
 from dropstone_plugins.safety.permissions.paths import Places
 from dropstone_plugins.safety.permissions.prefixes import pattern_for
 from dropstone_plugins.safety.permissions.rules import Subject
@@ -23,8 +23,13 @@ def command_needs(call: ToolInput, places: Places) -> Iterator[Need]:
     workdir = call.access.workdir or call.session.app.cwd
     if workdir != call.session.app.cwd:
         yield from guard_needs(places, places.locate(workdir), reads=True)
-    shell = _Shell((call.tool, "bash"), call.access.command, places, _Folders([str(workdir)]))
-    yield from shell.line(call.access.command, 0)
+    names, whole = (call.tool, "bash"), call.access.command
+    for need in _Shell(names, places, _Folders([str(workdir)])).line(whole, 0):
+        if whole and need.names == names:  # The first command carries the whole line, so that it is matched once.
+            yield need._replace(subject=need.subject._replace(line=whole))
+            whole = ""
+        else:
+            yield need
 
 
 class _Folders:
@@ -50,19 +55,19 @@ class _Folders:
 
 
 class _Shell:
-    def __init__(self, names: tuple[str, ...], whole: str, places: Places, folders: _Folders) -> None:
-        self.names, self.whole, self.places, self.folders = names, whole, places, folders
+    def __init__(self, names: tuple[str, ...], places: Places, folders: _Folders) -> None:
+        self.names, self.places, self.folders = names, places, folders
 
     def line(self, text: str, depth: int) -> Iterator[Need]:
         script: Script = []
         try:
             parse(text, script)
         except Unclear as error:
-            yield self._doubt(text, f"the line cannot be understood ({error})")
+            yield self._doubt(text, f"the line cannot be understood: {error}")
         yield from self._script(script, depth)
 
     def _subshell(self) -> Self:
-        return type(self)(self.names, self.whole, self.places, _Folders(self.folders.now, self.folders.lost))
+        return type(self)(self.names, self.places, _Folders(self.folders.now, self.folders.lost))
 
     def _doubt(self, text: str, why: str) -> Need:
         return Need(self.names, Subject([text]), "this command", None, doubt=why)
@@ -93,7 +98,7 @@ class _Shell:
         for word in programs.outputs(words):
             yield from self._edit(word)
         if depth >= WRAPPING_LIMIT and (inner or lines):
-            yield self._doubt(self.whole, "commands are wrapped too deeply")
+            yield self._doubt(_as_written(written), "commands are wrapped too deeply")
         else:
             yield from self._wrapped(command, words, inner, lines, depth + 1)
         if words[0].text in ("cd", "pushd", "popd"):
@@ -121,7 +126,7 @@ class _Shell:
         plain = programs.plainly(words) if words else []
         unquoted = [" ".join(it.text for it in part) for part in (written, words)]
         loose = [*unquoted, " ".join(plain), " ".join([*plain[:1], *(it.text for it in words[1:])])]
-        subject = Subject([text], [it.rstrip() for it in loose if it], line=self.whole)
+        subject = Subject([text], [it.rstrip() for it in loose if it])
         incidental = written[0].raw == "cd" and all(word.literal for word in written)
         pattern = pattern_for([it.raw for it in written if it.raw], all(it.literal for it in written))
         return Need(self.names, subject, "this command", pattern, incidental=incidental, opening=_opening(words))
@@ -146,7 +151,7 @@ class _Shell:
         elif not DEVICES.fullmatch(name):
             for folder in self.folders.now:
                 place = self.places.locate(os.path.join(folder, name))
-                yield edit_need(place)
+                yield edit_need(place)._replace(pattern=literal(place.shown))
                 yield from guard_needs(self.places, place, writes=True)
 
     def _guards(self, words: list[Word], may_write: bool) -> Iterator[Need]:

@@ -1,7 +1,7 @@
 """What the user has approved for the session."""
 
 import os
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Hashable, Iterable
 from contextlib import asynccontextmanager
 
 from dropstone import ToolInput
@@ -14,13 +14,13 @@ class Grants:
     """In `session.root.state`, so subagents share them. Each is a scope, and what else a call must have in common."""
 
     def __init__(self) -> None:
-        self._given: set[tuple[str, str]] = set()
+        self._given: set[tuple[str, Hashable]] = set()
         self._running: list[ToolInput] = []
 
-    def add(self, grants: Iterable[tuple[str, str]]) -> None:
+    def add(self, grants: Iterable[tuple[str, Hashable]]) -> None:
         self._given.update(grants)
 
-    def has(self, scope: str, exact: str) -> bool:
+    def has(self, scope: str, exact: Hashable) -> bool:
         return (scope, exact) in self._given
 
     def covers(self, call: ToolInput, need: Need, rule: Rule | None) -> bool:
