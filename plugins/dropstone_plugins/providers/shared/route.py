@@ -13,7 +13,7 @@ class Route(NamedTuple):
     preset: str = ""  # the preset that the provider is, if any
     hosted: bool = False  # a hosted preset
     timeout: float | None = None  # seconds of silence to put up with
-    efforts: Sequence[str] | None = None  # the depths that the model takes, shallowest first; None if unknown
+    efforts: Sequence[str] | None = None  # the depths that the model takes; None if unknown
     thinking: str = ""  # "budget" for Anthropic's older models, which take a number of tokens
     window_guessed: bool = False
     output_known: bool = False

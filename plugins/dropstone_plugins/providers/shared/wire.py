@@ -99,7 +99,8 @@ class Format(ABC):
             return None
         accepted = [it for it in (DEPTHS[2:6] if known is None else known) if it not in self.quirks]
         wanted = DEPTHS.index("max" if level == "xhigh" else level)
-        return min(reversed(accepted), key=lambda depth: abs(DEPTHS.index(depth) - wanted), default=None)
+        deepest_first = sorted(accepted, key=DEPTHS.index, reverse=True)
+        return min(deepest_first, key=lambda depth: abs(DEPTHS.index(depth) - wanted), default=None)
 
     def content(self, message: UserMessage | Notice | ToolResult) -> tuple[str, list[Image]]:
         """A message's text, which is never blank, and the images that the server has not refused."""
