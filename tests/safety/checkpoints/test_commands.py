@@ -209,8 +209,13 @@ def test_an_overflow_of_events_falls_back_to_a_scan(project, monkeypatch):
     round_trip(project, bash("echo 2 > d/a"), bash("mkdir e; touch e/b"))
 
 
-def test_a_large_folder_outside_git_is_copied_only_in_part(project, monkeypatch):
+@pytest.mark.usefixtures("borrowing")
+@pytest.mark.parametrize("in_git", [False, True])
+def test_what_git_does_not_hold_is_copied_only_up_to_a_limit(project, monkeypatch, in_git):
     monkeypatch.setattr(scan, "COPIED_AT_ONCE", 100_000)
+    if in_git:
+        project.sh("for number in $(seq 10 29); do echo old > bulk$number; done")
+        project.commit()
     for number in range(30):
         project[f"bulk{number:02}"] = f"{number:02}" * 10_000
     project["source"] = "small"

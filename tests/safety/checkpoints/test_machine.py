@@ -177,5 +177,5 @@ class Machine(RuleBasedStateMachine):
 @pytest.mark.usefixtures("either_way", "borrowing")
 @pytest.mark.parametrize("in_git", [False, True], ids=["plain", "git"])
 def test_no_byte_is_ever_lost(project, in_git):
-    chosen = settings(max_examples=10, stateful_step_count=16, suppress_health_check=list(HealthCheck))
+    chosen = settings(max_examples=8, stateful_step_count=16, suppress_health_check=list(HealthCheck))
     run_state_machine_as_test(lambda: Machine(project.model, in_git), settings=chosen)

@@ -8,7 +8,7 @@ import pytest
 from dropstone import DropstoneError
 from dropstone.testing import Call
 from dropstone_plugins.safety import checkpoints
-from dropstone_plugins.safety.checkpoints import objects, pruning, scan
+from dropstone_plugins.safety.checkpoints import objects, pruning, scan, tree
 from dropstone_plugins.safety.checkpoints.objects import Objects
 from tests.safety.checkpoints.support import bash, between, command, live, store, stored_bytes, until, write
 
@@ -32,6 +32,15 @@ def test_a_step_looks_only_at_what_changed(project, monkeypatch):
     looked, walked = spy(monkeypatch, scan, "lstat"), spy(monkeypatch, scan.Scan, "_visit")
     project.run(bash("true"), between(lambda: (looked.clear(), walked.clear()), bash("echo y >> d1/f1")), bash("ls"))
     assert (looked, walked) == ([(f"{project.path}/d1/f1",)], [])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs inotify")
+def test_making_and_removing_folders_costs_no_look_at_the_others(project, monkeypatch):
+    project["other/a"], project["old/deep/b"] = "a", "b"
+    project.commit()
+    walked, rewritten = spy(monkeypatch, scan.Scan, "_visit"), spy(monkeypatch, tree.Tree, "write")
+    project.run(bash("true"), between(walked.clear, bash("mkdir new; touch new/c")), bash("rm -r old"), bash("ls"))
+    assert [path for _, path, _ in walked] == [f"{project.path}/new"] and len(rewritten) == 1
 
 
 def test_a_second_session_reads_no_unchanged_file(project, monkeypatch):

@@ -3,7 +3,7 @@
 import fcntl
 import hashlib
 import os
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from stat import S_ISDIR, S_ISLNK, S_ISREG
@@ -11,6 +11,7 @@ from stat import S_ISDIR, S_ISLNK, S_ISREG
 from dropstone import DropstoneError
 from dropstone_plugins.safety.checkpoints.entries import (
     IN_GIT,
+    NO_ROOM,
     SPECIAL,
     TOO_LARGE,
     UNREADABLE,
@@ -105,8 +106,8 @@ class Objects:
             return Entry(0, lacking=UNREADABLE)
         return status and self.save(path, status, limit)
 
-    def save(self, path: str, status: os.stat_result, limit: int, in_git: Container[str] = ()) -> Entry:
-        """An entry for a path whose status was just taken. Content that git holds is not copied."""
+    def save(self, path: str, status: os.stat_result, limit: int, in_git: str = "", fits: bool = True) -> Entry:
+        """An entry for a path whose status was just taken. Content whose digest is `in_git` needs no room."""
         entry = unsaved(status)
         if S_ISDIR(entry.mode):
             return entry
@@ -114,12 +115,16 @@ class Objects:
             return entry._replace(lacking=SPECIAL)
         if entry.size > limit:
             return entry._replace(lacking=TOO_LARGE)
+        if not (fits or in_git):
+            return entry._replace(lacking=NO_ROOM)
         racy = is_racy(status)
         try:
             content = os.readlink(os.fsencode(path)) if S_ISLNK(entry.mode) else _read(path)
         except OSError:
             return entry._replace(lacking=UNREADABLE)
-        borrowed = (digest := digest_of(content)) in in_git and bool(content)
+        borrowed = (digest := digest_of(content)) == in_git and bool(content)
+        if not (borrowed or fits):
+            return entry._replace(lacking=NO_ROOM)
         if not borrowed:
             self.put(content, digest)
         ctime = 0 if racy else entry.ctime

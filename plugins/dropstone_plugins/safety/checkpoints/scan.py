@@ -1,8 +1,8 @@
 """One look at the disk, which brings the tree up to date."""
 
 import os
-from collections.abc import Callable, Collection, Container
-from functools import cache
+from collections.abc import Callable, Collection
+from functools import lru_cache
 from stat import S_IFMT, S_ISDIR
 
 from dropstone import Process
@@ -29,8 +29,6 @@ COPIED_BEFORE_BORROWING = 8 * MIB  # A small repository is copied, so it survive
 MOST_FOLDERS = 100_000
 MOST_UPDATES = 5_000
 
-Tracked = Callable[[], dict[str, str]]
-
 
 class Workspace:
     """A project as the scans see it. `own` is Dropstone's data folder, which may lie inside."""
@@ -51,6 +49,7 @@ class Scan:
         self.updates: list[tuple[str, Entry | None]] | None = []  # None when there are too many to list
         self.rules_changed = self.short_of_room = False
         self._space, self._tree, self._blame, self._check = space, space.tree, blame, check
+        self._tracked = lru_cache(16)(Scope.tracked)
         self._copied = 0
         self._linked = self._borrowing = False
 
@@ -78,7 +77,7 @@ class Scan:
         parent, _, name = path.rpartition("/")
         if parent not in self._tree.folders or (scope := self._space.scopes.get(parent)) is None:
             return False
-        self._update(self._tree.folders[parent], scope, name, scope.tracked, touched=True)
+        self._update(self._tree.folders[parent], scope, name, touched=True)
         return path in self._tree.folders
 
     def _walk(self, top: str, stamps: bool = True) -> set[str]:
@@ -99,16 +98,17 @@ class Scan:
         untouched = not stamps or folder.untouched(path, names)
         listed, present = (folder.listed, names) if untouched else _listing(path, names)
         scope = space.scopes.enter(path, present)
-        index = self._index_checksum(scope, folder)
-        judged = (folder.rules, folder.index) == (scope.key, index)
-        if not untouched or not (judged or self._blame):
+        if not names and not self._borrowing:  # All in a new folder is judged now, and needs no look at the index.
+            folder.rules, folder.index = scope.key, 0
+        basis = scope.key, self._index_checksum(scope, folder)
+        outdated = (folder.rules, folder.index) != basis
+        if not untouched or (outdated and not self._blame):
             folder.listed = None
-            self._update_all(folder, scope, present, rejudge=not (judged or self._blame))
+            self._update_all(folder, scope, present, rejudge=outdated and not self._blame)
             folder.listed = listed
-        if not judged:
-            folder.rules, folder.index = (0, 0) if self._blame else (scope.key, index)
+        if outdated:
+            folder.rules, folder.index = (0, 0) if self._blame else basis
             self.rules_changed |= self._blame
-            self.updates = self.updates if self._blame else None
         return folder
 
     def _index_checksum(self, scope: Scope, folder: Folder) -> int:
@@ -120,17 +120,14 @@ class Scan:
         return repository.checksum(scope.folder)
 
     def _update_all(self, folder: Folder, scope: Scope, present: list[str], rejudge: bool) -> None:
-        tracked = cache(scope.tracked)
         # By the listing, because where case is ignored a file answers to its old spelling too.
         for name in folder.entries.keys() - present:
             self._record(folder, f"{scope.folder}/{name}", folder.entries[name], None)
         for name in sorted(present):
             self._check()
-            self._update(folder, scope, name, tracked, rejudge)
+            self._update(folder, scope, name, rejudge)
 
-    def _update(
-        self, folder: Folder, scope: Scope, name: str, tracked: Tracked, rejudge: bool = False, touched: bool = False
-    ) -> None:
+    def _update(self, folder: Folder, scope: Scope, name: str, rejudge: bool = False, touched: bool = False) -> None:
         path, old = f"{scope.folder}/{name}", folder.entries.get(name)
         try:
             status = lstat(path)
@@ -144,31 +141,36 @@ class Scan:
         if old and not rejudge and kind(old) == S_IFMT(status.st_mode):
             ignored = old.lacking == entries.IGNORED
         else:
-            by_rule = name != ".git" and scope.ignores(path, S_ISDIR(status.st_mode)) and name not in tracked()
-            ignored = by_rule or name == ".git" or path == self._space.own
+            ignored = self._is_ignored(scope, name, status)
         if ignored:
             self._record(folder, path, old, unsaved(status, entries.IGNORED))
-        elif not old or not _still_good(old, status, touched) or (rejudge and _unbacked(old, tracked().get(name))):
-            self._record(folder, path, old, self._save(path, status, old, self._in_git(scope, name, tracked)))
+        elif not old or not _still_good(old, status, touched) or (rejudge and self._unbacked(scope, name, old)):
+            self._record(folder, path, old, self._save(path, status, old, self._in_git(scope, name)))
 
-    def _in_git(self, scope: Scope, name: str, tracked: Tracked) -> Container[str]:
-        """Only the project's own repository lends: one inside it is deleted along with its files."""
+    def _is_ignored(self, scope: Scope, name: str, status: os.stat_result) -> bool:
+        if name == ".git" or (path := f"{scope.folder}/{name}") == self._space.own:
+            return True
+        return scope.ignores(path, S_ISDIR(status.st_mode)) and name not in self._tracked(scope)
+
+    def _unbacked(self, scope: Scope, name: str, old: Entry) -> bool:
+        """Git is free to drop a blob that its index no longer lists."""
+        return old.lacking == entries.IN_GIT and old.digest != self._tracked(scope).get(name)
+
+    def _in_git(self, scope: Scope, name: str) -> str:
+        """The digest to borrow. Only the project's own repository lends: one inside it is deleted with its files."""
         repository = scope.repository
-        lends = self._borrowing and repository and repository.folder == self._space.root
-        if repository and lends and (repository.large or self._copied > COPIED_BEFORE_BORROWING):
-            return (tracked().get(name, ""),)
-        return ()
+        if not (self._borrowing and repository and repository.folder == self._space.root):
+            return ""
+        return self._tracked(scope).get(name, "") if repository.large or self._copied > COPIED_BEFORE_BORROWING else ""
 
-    def _save(self, path: str, status: os.stat_result, old: Entry | None, in_git: Container[str]) -> Entry:
+    def _save(self, path: str, status: os.stat_result, old: Entry | None, in_git: str) -> Entry:
         if S_ISDIR(status.st_mode):
             return unsaved(status, self._barrier(path))
         limit = LARGEST_EDITED if self._blame and old and old.digest and old.size < LARGEST_SCANNED else LARGEST_SCANNED
         # As room runs out it goes to ever smaller files, which are the likeliest to be someone's work.
-        room = (COPIED_AT_ONCE - self._copied) // 4
-        if room < max(status.st_size, BLOCK) and status.st_size <= limit and not in_git:
-            self.short_of_room = True
-            return unsaved(status, entries.NO_ROOM)
-        entry = self._space.objects.save(path, status, limit, in_git)
+        fits = max(status.st_size, BLOCK) <= (COPIED_AT_ONCE - self._copied) // 4
+        entry = self._space.objects.save(path, status, limit, in_git, fits)
+        self.short_of_room |= entry.lacking == entries.NO_ROOM
         if not entry.lacking:
             self._copied += max(entry.size, BLOCK)
         return entry
@@ -192,8 +194,11 @@ class Scan:
             folder.entries[path.rpartition("/")[2]] = new
         else:
             del folder.entries[path.rpartition("/")[2]]
+        self._log(path, new)
+
+    def _log(self, path: str, entry: Entry | None) -> None:
         if self.updates is not None:
-            self.updates.append((path, new))
+            self.updates.append((path, entry))
             self.updates = self.updates if len(self.updates) < MOST_UPDATES else None
 
     def _forget(self, top: str, gone: bool) -> None:
@@ -202,7 +207,7 @@ class Scan:
         while waiting:
             if folder := self._tree.folders.pop(path := waiting.pop(), None):
                 self._space.scopes.leave(path)
-                self.updates = None
+                self._log(path, None)
                 waiting += [f"{path}/{name}" for name in folder.subfolders()]
                 if gone and self._blame:
                     self.changes += [Change(f"{path}/{name}", it, None) for name, it in folder.entries.items()]
@@ -219,8 +224,3 @@ def _listing(path: str, known: list[str]) -> tuple[object, list[str]]:
 
 def _still_good(old: Entry, status: os.stat_result, touched: bool) -> bool:
     return old.describes(status) and old.lacking != entries.IGNORED and not (touched and old.digest)
-
-
-def _unbacked(old: Entry, digest_in_index: str | None) -> bool:
-    """Git is free to drop a blob that its index no longer lists."""
-    return old.lacking == entries.IN_GIT and old.digest != digest_in_index
