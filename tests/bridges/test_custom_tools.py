@@ -59,6 +59,7 @@ def test_a_command_asks_and_rules_match_its_line(project):
     declare(project, ["echo", "{text}"], text=TEXT)
     run = project.run(Call("mine", text="a b"), auto=False)
     assert run.asked[0].tool == "mine" and run.results[0].display["title"] == "echo 'a b'"
+    assert run.asked[0].reasons == ["it runs echo 'a b'"]
     assert "read-only" in project.run(Call("mine", text="a"), agent="plan").outputs[0]
     project.config["permission"] = {"mine": {"echo ok*": "allow"}}
     run = project.run(Call("mine", text="okay"), Call("mine", text="no"), auto=False)

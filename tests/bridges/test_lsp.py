@@ -1,6 +1,7 @@
 import json
 import os
 import shlex
+import shutil
 import subprocess
 
 import pytest
@@ -204,6 +205,12 @@ def test_a_preset_needs_trust_and_the_error_says_how_to_give_it(project, preset)
     assert project.run(ask("hover", "a.go"), trust=True).outputs == ["about\n\nword"]
     assert project.cli("trust").returncode == 0
     assert project.run(ask("hover", "a.go")).outputs == ["about\n\nword"]
+
+
+@pytest.mark.skipif(not shutil.which("bwrap"), reason="needs bubblewrap")
+def test_no_preset_starts_under_the_sandbox(project, preset):
+    run = project.run(ask("hover", "a.go"), trust=True, sandbox=True)
+    assert "outside the sandbox" in run.outputs[0] and not preset.received("start")
 
 
 def test_an_untrusted_project_cannot_name_a_server(project):

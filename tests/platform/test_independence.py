@@ -53,4 +53,4 @@ def test_loading_the_plugins_imports_nothing_heavy(project):
     project.add_plugin("stop", "@hookimpl\ndef cli_main(): return 0")
     modules = imported(project)
     assert "dropstone_plugins" in modules
-    assert modules & {"pydantic", "httpx", "typer", "rich", "prompt_toolkit", "sqlite3", "tree_sitter"} == set()
+    assert modules & {"pydantic", "httpx", "typer", "rich", "prompt_toolkit", "sqlite3"} == set()

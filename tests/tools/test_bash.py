@@ -7,7 +7,7 @@ import pytest
 
 from dropstone import ToolProgress, hookimpl
 from dropstone.testing import Call
-from dropstone_plugins.tools.bash.output import KEPT_BYTES, Output
+from dropstone_plugins.common.output import KEPT_BYTES, Output
 from tests.tools.helpers import bash, is_running, result_of, then, until
 
 

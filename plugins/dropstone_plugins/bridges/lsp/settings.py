@@ -7,6 +7,7 @@ from typing import Any
 from typing_extensions import TypedDict
 
 from dropstone import App, Setting
+from dropstone_plugins.common.sandboxing import wants_sandbox
 
 
 class LanguageServer(TypedDict, total=False):
@@ -43,7 +44,7 @@ def find_server(app: App, path: Path) -> tuple[str, LanguageServer] | None:
     for name, server in _claimants(app, path):
         if server.get("command"):
             return name, server
-        if app.trusted and (command := _installed(name)):
+        if app.trusted and not wants_sandbox(app) and (command := _installed(name)):
             return name, server | {"command": command}
     return None
 
@@ -55,6 +56,11 @@ def why_no_server(app: App, path: Path) -> str:
         return (
             f"No language server is set up for {kind} files. The user can add one under the `lsp` setting. "
             "Use grep and read instead."
+        )
+    if wants_sandbox(app):
+        return (
+            "A language server would run the project's code outside the sandbox, so only one that the user names "
+            "under the `lsp` setting starts. Use grep and read instead."
         )
     if command := _installed(name):
         return (

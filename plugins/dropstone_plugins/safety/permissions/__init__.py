@@ -4,6 +4,7 @@ from contextlib import AbstractAsyncContextManager
 from typing import Any
 
 from dropstone import Action, App, ConfigError, Session, Setting, ToolInput, hookimpl
+from dropstone_plugins.common.sandboxing import wants_sandbox
 from dropstone_plugins.safety.permissions.settings import PERMISSION, SHELL_LISTS
 
 
@@ -14,7 +15,7 @@ def register_settings() -> list[Setting[Any]]:
 
 @hookimpl
 async def app_start(app: App) -> None:
-    if (app.options.sandbox or app.config.merged.get("sandbox")) and "sandbox" not in await app.settings():
+    if wants_sandbox(app) and "sandbox" not in await app.settings():
         raise ConfigError("The sandbox cannot be enforced: its plugin is not loaded. See `dropstone plugins`.")
 
 

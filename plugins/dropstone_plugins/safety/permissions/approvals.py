@@ -103,6 +103,8 @@ def _title(call: ToolInput) -> str:
 def _approval(call: ToolInput, requests: list[Request]) -> Approval:
     access, app = call.access, call.session.app
     reasons = [it.reason for it in requests if it.reason]
+    if access.subject not in _title(call) and not (call.spec and call.spec.read_only):
+        reasons.append(f"it runs {access.subject}")  # a custom tool's command line
     if access.workdir and access.workdir != app.cwd:
         reasons.append(f"it runs in {access.workdir}")
     session = _listed([it.scope for it in requests]) if all(it.scope for it in requests) else ""

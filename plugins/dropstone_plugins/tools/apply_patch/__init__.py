@@ -17,9 +17,9 @@ DESCRIPTION = """Change several files, all or none. Paths start at the project r
 
 
 async def apply_patch(call: ToolInput, patchText: str) -> ToolResult:
+    from dropstone_plugins.common.reading import judge_reading
     from dropstone_plugins.tools.apply_patch.planning import plan
     from dropstone_plugins.tools.shared.changes import carry_out
-    from dropstone_plugins.tools.shared.paths import judge_reading
 
     for source in call.access.reads:
         if (await judge_reading(call, source))[0] == "deny":

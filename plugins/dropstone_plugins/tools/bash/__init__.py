@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from dropstone import Access, Session, Tool, ToolInput, ToolResult, hookimpl
+from dropstone_plugins.common.sandboxing import wants_sandbox
 
 Timeout = Annotated[int | None, "ms, default 120000"]
 Background = Annotated[bool, "For servers: returns a job id at once"]
@@ -55,7 +56,7 @@ def _job_access(call: ToolInput) -> Access:
 
 @hookimpl
 def register_tools(session: Session) -> list[Tool]:
-    sandboxed = session.app.options.sandbox or session.app.config.merged.get("sandbox")
+    sandboxed = wants_sandbox(session.app)
     return [
         Tool(sandboxed_bash if sandboxed else bash, "bash", access=_command_access),
         Tool(bash_job, access=_job_access, default="allow"),

@@ -6,9 +6,9 @@ from pathlib import Path
 import anyio
 
 from dropstone import ToolError, ToolInput, ToolResult
+from dropstone_plugins.common.output import Output, Progress
 from dropstone_plugins.common.processes import Child, prepare_process
 from dropstone_plugins.tools.bash.jobs import start_job
-from dropstone_plugins.tools.bash.output import Output, Progress
 
 DEFAULT_TIMEOUT_MS = 120_000
 UNATTENDED = {

@@ -3,8 +3,8 @@
 import anyio
 
 from dropstone import Session, ToolError, ToolResult
+from dropstone_plugins.common.output import Output
 from dropstone_plugins.common.processes import Child
-from dropstone_plugins.tools.bash.output import Output
 
 LONGEST_WAIT_SECONDS = 600
 SETTLE_SECONDS = 0.05

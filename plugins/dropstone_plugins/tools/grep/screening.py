@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from dropstone import ToolInput, judge
+from dropstone_plugins.common.reading import as_read, judge_reading
 from dropstone_plugins.common.secrets import is_secret
-from dropstone_plugins.tools.shared.paths import as_read, judge_reading
 
 
 async def readable_files(

@@ -8,9 +8,10 @@ from pathlib import Path
 import anyio.to_thread
 
 from dropstone import ToolError, ToolInput, ToolResult
+from dropstone_plugins.common.reading import judge_reading
 from dropstone_plugins.tools.shared.content import is_binary
 from dropstone_plugins.tools.shared.diffs import unified_diff
-from dropstone_plugins.tools.shared.paths import judge_reading, missing, shown
+from dropstone_plugins.tools.shared.paths import missing, shown
 from dropstone_plugins.tools.shared.saving import Change, save
 from dropstone_plugins.tools.shared.seen import changed_unseen, fingerprint, remember
 

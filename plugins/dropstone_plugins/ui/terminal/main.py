@@ -9,6 +9,7 @@ from importlib import import_module
 import anyio
 
 from dropstone import App, DropstoneError
+from dropstone_plugins.common.sandboxing import wants_sandbox
 from dropstone_plugins.common.text import printable
 from dropstone_plugins.ui.terminal.composer import Composer
 from dropstone_plugins.ui.terminal.screen import Screen
@@ -67,7 +68,7 @@ async def _until_one_ends(*jobs: Callable[[], Awaitable[None]]) -> None:
 def _banner(app: App) -> str:
     home = os.path.realpath(os.path.expanduser("~"))
     place = f"~/{app.cwd.relative_to(home)}".removesuffix("/.") if app.cwd.is_relative_to(home) else str(app.cwd)
-    flags = "".join(f" · {name}" for name in ("auto", "sandbox") if getattr(app.options, name))
+    flags = " · auto" * app.options.auto + " · sandbox" * wants_sandbox(app)
     return f"\x1b[1m◆ Dropstone\x1b[0m  \x1b[2m{printable(place)}{flags}\x1b[0m"
 
 
