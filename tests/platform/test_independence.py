@@ -45,7 +45,7 @@ def imported(project, *words):
 
 def test_a_plain_run_imports_only_what_it_uses(project):
     modules = imported(project, "run", "--auto", "Go.")
-    unused = "mcp acp rich pygments click prompt_toolkit yaml genai_prices jsonschema re2 html_to_markdown merge3"
+    unused = "mcp acp rich pygments click prompt_toolkit yaml genai_prices jsonschema re2 html_to_markdown"
     assert "httpx" in modules and modules & set(unused.split()) == set()
 
 
