@@ -27,7 +27,9 @@ def run(project, *words):
 
 @pytest.mark.parametrize("api", ["chat", "responses", "anthropic"])
 def test_a_model_writes_a_file_and_the_session_continues(project, api):
-    server = {"api": api, "options": {"baseURL": URL, "apiKey": KEY}, "models": {MODEL: {"limit": {"output": 1024}}}}
+    # A tiny model wanders at a server's default temperature. Hosted ones may refuse the field.
+    model = {"limit": {"output": 1024}, "options": {} if KEY else {"temperature": 0}}
+    server = {"api": api, "options": {"baseURL": URL, "apiKey": KEY}, "models": {MODEL: model}}
     disabled = sorted(App().plugins.keys() - KEPT)
     project.config = {"model": f"real/{MODEL}", "provider": {"real": server}, "plugins": {"disable": disabled}}
     project.prepare()

@@ -2,7 +2,7 @@
 
 import ipaddress
 import sys
-from http.cookiejar import CookieJar, DefaultCookiePolicy
+from http.cookiejar import CookieJar
 from urllib.request import getproxies, proxy_bypass
 
 import anyio
@@ -30,8 +30,7 @@ def http_client(session: Session) -> httpx.AsyncClient:
 
 def new_client() -> httpx.AsyncClient:
     """A client for use outside a session. It keeps no cookies and follows no redirects."""
-    no_cookies = CookieJar(DefaultCookiePolicy(allowed_domains=[]))
-    return httpx.AsyncClient(transport=_Routes(), cookies=no_cookies, headers={"user-agent": "dropstone"}, timeout=30)
+    return httpx.AsyncClient(transport=_Routes(), cookies=_NoCookies(), headers={"user-agent": "dropstone"}, timeout=30)
 
 
 def is_loopback(host: str) -> bool:
@@ -40,6 +39,11 @@ def is_loopback(host: str) -> bool:
     except ValueError:
         return host == "localhost" or host.endswith(".localhost")
     return address.is_loopback or address.is_unspecified
+
+
+class _NoCookies(CookieJar):
+    def extract_cookies(self, response: object, request: object) -> None:
+        """Keep none, and spare every response the search for them."""
 
 
 class _Holder:

@@ -4,7 +4,6 @@ from dropstone import Alert, ConfigError, Question, Reply, Session
 from dropstone_plugins.providers.models.selection import TIER_OF, Selection, checked_effort, selection_of
 
 UNPIN = "auto"
-PICKER_LIMIT = 30
 
 
 async def effort(session: Session, level: str) -> Reply:
@@ -26,7 +25,7 @@ async def models(session: Session, wanted: str) -> Reply:
             raise ConfigError(f'No model matches "{wanted}". Name one as provider/model, or run `dropstone login`.')
         if wanted and len(matches) == 1:
             wanted = next(iter(matches))
-        elif (answers := await session.ask(_picker(matches))) is None:
+        elif (answers := await session.ask(Question("Model", "Which model?", matches))) is None:
             return Reply("\n".join(f"{name}  {note}".strip() for name, note in matches.items()))
         elif not answers or not answers[0]:
             return Reply(await _status(session))
@@ -57,18 +56,18 @@ async def _offered(session: Session, selection: Selection) -> dict[str, str]:
     return offered
 
 
-def _picker(matches: dict[str, str]) -> Question:
-    more = f" These are {PICKER_LIMIT} of {len(matches)}: type a word to search." if len(matches) > PICKER_LIMIT else ""
-    return Question("Model", f"Which model?{more}", dict(list(matches.items())[:PICKER_LIMIT]))
-
-
 async def _change(session: Session, pin: str, level: str) -> Reply:
     """A choice that leads to no usable model changes nothing."""
-    selection, tier = selection_of(session), TIER_OF[level]
-    await selection.described(pin or selection.providers.for_tier(tier), tier)
+    selection = selection_of(session)
+    before = selection.pin, selection.effort
     selection.pin, selection.effort = pin, level
+    try:
+        status = await _status(session)
+    except ConfigError:
+        selection.pin, selection.effort = before
+        raise
     await selection.remember()
-    return Reply(await _status(session))
+    return Reply(status)
 
 
 async def _status(session: Session) -> str:

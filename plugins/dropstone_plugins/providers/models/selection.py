@@ -49,12 +49,12 @@ class Selection:
                 await self._root.append(Record(key, value))
 
     async def model(self, session: Session) -> Model:
-        model = await self.described(*self._wanted(session))
+        model = await self._describe(*self._wanted(session))
         if window := self._root.state(ServedWindows).get(model.id):
             model = model._replace(context=window, output=min(model.output, window // 4))
         return model._replace(effort=self.effort)
 
-    async def described(self, name: str, tier: str) -> Model:
+    async def _describe(self, name: str, tier: str) -> Model:
         if (name, tier) not in self._described:
             if not name:
                 from dropstone_plugins.providers.models.advice import no_model
