@@ -4,6 +4,7 @@ import time
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import AsyncExitStack, contextmanager
 from inspect import isawaitable
+from types import ModuleType
 from typing import Any
 
 import pluggy
@@ -15,11 +16,19 @@ OnError = Callable[[Exception], Awaitable[None]]
 Tracer = Callable[[str, str, float], None]  # hook, plugin, seconds
 
 
+class _Manager(pluggy.PluginManager):
+    def parse_hookimpl_opts(self, plugin: object, name: str) -> pluggy.HookimplOpts | None:
+        # pluggy inspects every name with a care that is slow, and that a module does not need.
+        if isinstance(plugin, ModuleType) and not hasattr(vars(plugin).get(name), "dropstone_impl"):
+            return None
+        return super().parse_hookimpl_opts(plugin, name)
+
+
 class Hooks:
     """With `on_error`, a failing plugin is reported to it and skipped; without, its failure is raised."""
 
     def __init__(self) -> None:
-        self.manager = pluggy.PluginManager("dropstone")
+        self.manager = _Manager("dropstone")
         self.manager.add_hookspecs(hookspecs)
         self.tracers: list[Tracer] = []
 

@@ -3,6 +3,7 @@
 import anyio
 
 from dropstone import App, AssistantMessage, SessionInfo, ToolCall, ToolResult, UserMessage
+from dropstone.testing import Call
 from tests.bench.harness import Row, growth, milliseconds
 
 
@@ -51,3 +52,13 @@ def bench_outside_plugins(project):
         )
         project.add_plugin(f"p{number}", f"from dropstone import Tool\n{tool}\n@hookimpl\ndef ui_render(event): ...")
     yield Row("`run` with 50 outside plugins, a tool each", timed(project, "run", "Go."), "none", baseline)
+
+
+def bench_long_session(project):
+    def peak_memory(steps):
+        calls = [Call("bash", command=f"seq {step} {step + 500}") for step in range(steps)]
+        project.cli("run", "--auto", "Go.", steps=[*calls, Call("bash", command="grep VmHWM /proc/$PPID/status")])
+        return int(project.model.requests[-1]["messages"][-1]["content"].split()[1]) / 1024
+
+    project.limit["context"] = 32_000
+    yield growth("Peak memory in a 32,000-token window, steps", peak_memory, 100, "MB")

@@ -37,8 +37,8 @@ async def tool_execute_after(input: ToolInput, output: ToolResult) -> None:
     if output.display.get("refused"):
         return
     session, access, nested = input.session, input.access, input.session.state(Nested)
-    for path in (*access.reads, *access.writes, *filter(None, [access.workdir])):
-        resolved = Path(os.path.realpath(path))
+    paths = (*access.reads, *access.writes, *filter(None, [access.workdir]))
+    for resolved in [Path(os.path.realpath(path)) for path in paths if path not in nested.visited]:
         for folder in (*reversed(resolved.parents), resolved):
             if folder not in nested.visited:
                 nested.visited.add(folder)

@@ -7,7 +7,6 @@ import pytest
 
 from dropstone import DropstoneError
 from dropstone.testing import Call
-from dropstone_plugins.safety import checkpoints
 from dropstone_plugins.safety.checkpoints import objects, pruning, scan, tree
 from dropstone_plugins.safety.checkpoints.objects import Objects
 from tests.safety.checkpoints.support import bash, between, command, live, store, stored_bytes, until, write
@@ -52,8 +51,7 @@ def test_a_second_session_reads_no_unchanged_file(project, monkeypatch):
     assert set(read) == {(f"{project.path}/a",)}
 
 
-def test_the_baseline_is_taken_while_the_model_thinks(project, monkeypatch):
-    monkeypatch.setattr(checkpoints, "HEAD_START_SECONDS", 0)
+def test_the_baseline_is_taken_while_the_model_thinks(project):
     project["a"] = "content"
     project.run(between(lambda: until(lambda: list(store(project).glob("trees/*"))), "Done."))
     assert stored_bytes(project) == len("content")
@@ -66,7 +64,6 @@ def test_a_run_that_only_reads_does_not_wait_for_the_baseline(project, monkeypat
         started.append(path)
         until(self._check)
 
-    monkeypatch.setattr(checkpoints, "HEAD_START_SECONDS", 0)
     monkeypatch.setattr(scan.Scan, "_visit", endless)
     began = time.monotonic()
     run = project.run(between(lambda: until(lambda: started), Call("read", filePath=".")), write("a", "x"))

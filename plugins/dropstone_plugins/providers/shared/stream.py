@@ -26,13 +26,14 @@ STREAM_START = re.compile(rb"\s*(\xef|:|data|event|id|retry|[a-z]{0,4}$)")
 async def attempt(client: httpx.AsyncClient, format: Format, body: bytes) -> Reader:
     """Raises `Failure` unless the whole reply arrives."""
     url = httpx.URL(endpoint(format.model.api, format.route.url, format.path))
-    headers = {"content-type": "application/json"} | request_headers(format.model.api, format.route)
+    headers = {"content-type": "application/json", "content-length": str(len(body))}
+    headers |= request_headers(format.model.api, format.route)
     # A server on this machine may need any time to read a long prompt, and cannot vanish unnoticed.
     silence = format.route.timeout or (None if is_loopback(url.host) else SILENCE_SECONDS)
     timeout = httpx.Timeout(silence, connect=CONNECT_SECONDS)
     reader, where = format.reader(), url.netloc.decode()
     try:
-        async with client.stream("POST", url, content=body, headers=headers, timeout=timeout) as response:
+        async with client.stream("POST", url, content=_once(body), headers=headers, timeout=timeout) as response:
             await _receive(response, reader, format.request)
     except httpx.ReadTimeout:
         raise Silent(f"{where} sent nothing for {silence:g} s") from None
@@ -44,6 +45,11 @@ async def attempt(client: httpx.AsyncClient, format: Format, body: bytes) -> Rea
     if not reader.ended:
         raise Cut("the stream ended early")
     return reader
+
+
+async def _once(body: bytes) -> AsyncIterator[bytes]:
+    """httpx keeps a request in a reference cycle, where bytes would outstay it by many steps."""
+    yield body
 
 
 async def _receive(response: httpx.Response, reader: Reader, request: ModelRequest) -> None:

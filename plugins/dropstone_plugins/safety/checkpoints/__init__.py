@@ -19,7 +19,7 @@ from dropstone import Command, Reply, Session, ToolInput, UserMessage, hookimpl
 if TYPE_CHECKING:
     from dropstone_plugins.safety.checkpoints.recorder import Recorder
 
-HEAD_START_SECONDS = 0.5  # The request goes out first: a scan would compete with it for the interpreter.
+IDLE_SECONDS = 0.03
 
 
 class Checkpoints:
@@ -47,7 +47,7 @@ async def session_open(session: Session) -> AsyncIterator[None]:
             await recorder.aclose()
 
 
-@hookimpl
+@hookimpl(tryfirst=True)  # The baseline can use the time that other plugins spend waiting.
 def turn_start(session: Session, message: UserMessage) -> None:
     if session.parent is None:
         state = session.state(Checkpoints)
@@ -57,9 +57,18 @@ def turn_start(session: Session, message: UserMessage) -> None:
 
 
 async def _prepare(session: Session, cycle: str) -> None:
-    await anyio.sleep(HEAD_START_SECONDS)
+    await _until_idle()
     if cycle == (state := session.state(Checkpoints)).cycle:
         await state.recorder(session).prepare(cycle)
+
+
+async def _until_idle() -> None:
+    """A scan would compete with the first request for the interpreter. A sleep ends on time once the program waits."""
+    while True:
+        started = anyio.current_time()
+        await anyio.sleep(IDLE_SECONDS)
+        if anyio.current_time() - started < 1.5 * IDLE_SECONDS:
+            return
 
 
 @hookimpl

@@ -69,7 +69,7 @@ class TextPrinter(Printer):
             case Logged(AssistantMessage(calls=[_, *_]) as reply) if reply.text.strip():
                 warn(f"{indent}{reply.text.strip()}")
             case Retry():
-                warn(f"{indent}{event.reason} Trying again in {event.delay:.1f} s.")
+                warn(f"{indent}{event.reason} Trying again{f' in {event.delay:.1f} s' if event.delay else ''}.")
             case Alert():
                 warn(f"{indent}{event.text}")
             case TurnFinished() if event.text and not session.parent:

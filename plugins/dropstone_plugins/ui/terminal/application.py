@@ -3,23 +3,32 @@
 import os
 from typing import Any
 
-from prompt_toolkit.application import Application
+from prompt_toolkit.application import Application, application
 from prompt_toolkit.input.vt100_parser import Vt100Parser
-from prompt_toolkit.key_binding import merge_key_bindings
+from prompt_toolkit.key_binding import KeyBindingsBase, merge_key_bindings
 from prompt_toolkit.key_binding.bindings.basic import load_basic_bindings
 from prompt_toolkit.key_binding.bindings.cpr import load_cpr_bindings
 from prompt_toolkit.key_binding.bindings.emacs import load_emacs_bindings, load_emacs_search_bindings
+from prompt_toolkit.layout import Layout
 
 
 def inside_marked_paste(parser: Vt100Parser) -> bool:
     return parser._in_bracketed_paste
 
 
+def _editing_keys() -> KeyBindingsBase:
+    loaders = (load_basic_bindings, load_emacs_bindings, load_emacs_search_bindings, load_cpr_bindings)
+    return merge_key_bindings([load() for load in loaders])
+
+
 class InlineApplication(Application[Any]):
-    def drop_unused_keys(self) -> None:
-        """The first key would wait for hundreds of vi bindings to be merged."""
-        loaders = (load_basic_bindings, load_emacs_bindings, load_emacs_search_bindings, load_cpr_bindings)
-        self._default_bindings = merge_key_bindings([load() for load in loaders])
+    def __init__(self, layout: Layout, **options: Any) -> None:
+        # There is no option to leave out the vi and mouse bindings, and the first key would wait for hundreds of them.
+        usual, vars(application)["load_key_bindings"] = vars(application)["load_key_bindings"], _editing_keys
+        try:
+            super().__init__(layout, **options)
+        finally:
+            vars(application)["load_key_bindings"] = usual
 
     def draw_now(self) -> None:
         self._redraw()

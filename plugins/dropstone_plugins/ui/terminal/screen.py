@@ -82,7 +82,6 @@ class Screen:
             input=self.keyboard,
             output=output,
         )
-        self.application.drop_unused_keys()
         self.application.ttimeoutlen = ESCAPE_SECONDS
 
     @property
