@@ -80,7 +80,7 @@ def bench_large_file(project):
         return Call("edit", filePath="big.txt", oldString=old, newString=new, **more)
 
     def patch(last):
-        hunk = f"@@ value_{last:08}\n+appended"
+        hunk = f"@@\n value_{last:08} = compute(first, second, third_x)\n+appended"
         return Call("apply_patch", patchText=f"*** Begin Patch\n*** Update File: big.txt\n{hunk}\n*** End Patch")
 
     cases = {
@@ -93,6 +93,8 @@ def bench_large_file(project):
     }
     for label, case in cases.items():
         yield growth(f"{label}, MB of file", measure(*case), 10)
+    for label in ("edit the last line", "patch the last line"):
+        yield Row(f"{label}, memory", run(project, cases[label][0](filled(100)))[1], "the file's size", 100, "MB")
 
 
 def bench_flood(project):

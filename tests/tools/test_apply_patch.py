@@ -87,6 +87,8 @@ def test_sections_build_on_each_other(project, sections, after):
         (moves(["link", "d/link"]), "is a link"),
         ("*** Update File: b|-twoo|+x", "2\ttwo"),
         ("*** Update File: b|-one|+x", "fits at line 1 and at line 3"),
+        ("*** Update File: b|-two|+x|@@|-one|-two|+y", "in the file's order"),
+        (moves(["b", "folder/"]), "names a folder"),
         ("*** Update File: b|@@ three|+x", "anchor"),
         ("*** Update File: b|-two|+x|*** End of File", "at its end"),
         ("*** Update File: b|-two|+x|*** Update File: link|@@|+y", "links to one file"),

@@ -33,6 +33,15 @@ def _access(call: ToolInput) -> Access:
     return access(call)
 
 
+@hookimpl(tryfirst=True)
+async def permission_approve(input: ToolInput) -> None:
+    if input.spec and input.spec.function is apply_patch:
+        from dropstone_plugins.tools.apply_patch.planning import plan
+        from dropstone_plugins.tools.shared.changes import rehearse
+
+        await rehearse(input, plan)
+
+
 @hookimpl
 def register_tools() -> list[Tool]:
     return [Tool(apply_patch, description=DESCRIPTION, access=_access)]

@@ -24,6 +24,8 @@ def parse(text: str) -> list[FilePatch]:
         raise ToolError(f"The patch changes no file. Give a unified diff, or {BEGIN} with at least one file.")
     if any("\0" in it.name + it.move_to + it.alias for it in patches):
         raise ToolError("Invalid patch: a path holds a NUL character.")
+    if folder := next((name for it in patches for name in (it.name, it.move_to) if name.endswith("/")), None):
+        raise ToolError(f"Invalid patch: {folder} names a folder. Give a file's path.")
     return patches
 
 
