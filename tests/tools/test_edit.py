@@ -3,7 +3,7 @@ import os
 import pytest
 
 from dropstone import Decision
-from tests.tools.helpers import edit, patch, result_of, write
+from tests.tools.helpers import edit, patch, read, result_of, then, write
 
 BOM = b"\xef\xbb\xbf"
 
@@ -46,6 +46,7 @@ def test_replace_all_follows_each_lines_ending(project):
         (b"x\n", "x", "x", "the same"),
         (b"caf\xe9\n", "caf\ufffd", "z", "not UTF-8"),
         (b"caf\xe9 x\n", "x", "\ufffd", "not UTF-8"),
+        ("x\n".encode("utf-16"), "x", "yz", "is UTF-16"),
         (b"x\n", "x", "\ud83d", "surrogate"),
     ],
 )
@@ -113,3 +114,41 @@ def test_only_files_are_edited(project, call, setup, message):
 def test_a_read_only_file_is_refused(project, call):
     project.sh("echo old > f; chmod 444 f")
     assert "read-only" in result_of(project, call).output and project["f"] == b"old\n"
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (edit("f", "olde", "new"), "1\told"),
+        (edit("absent", "old", "new"), "does not exist"),
+        (edit("f", "old", "\ud83d"), "surrogate"),
+        (patch("*** Update File: f", "-olde", "+new"), "1\told"),
+        (write(".", "new"), "a folder"),
+    ],
+)
+def test_a_change_that_cannot_be_made_asks_nobody(project, call, message):
+    project["f"] = "old\n"
+    run = project.run(call, auto=False)
+    assert message in run.outputs[0] and not run.asked and not run.alerts
+
+
+def test_whether_an_edit_fits_a_secret_is_not_told_unasked(project):
+    project[".env"] = "TOKEN=hunter2\n"
+    run = project.run(edit(".env", "TOKEN=h", "x"), edit(".env", "TOKEN=z", "x"), auto=False)
+    assert len(run.asked) == 2 and run.outputs[0] == run.outputs[1]
+
+
+def test_a_write_over_unseen_changes_is_refused_before_it_asks(project):
+    project["f"] = "old\n"
+    steps = read("f"), then(lambda: project.sh("echo mine > f"), write("f", "new\n")), write("f", "newer\n")
+    run = project.run(*steps, auto=False, answers=[Decision("once")])
+    assert "changed on disk" in run.outputs[1] and len(run.asked) == 1 and project["f"] == b"newer\n"
+
+
+@EACH_TOOL
+@pytest.mark.parametrize("auto", [False, True])
+def test_a_link_to_itself_stays(project, call, auto):
+    project.sh("ln -s f f")
+    result = result_of(project, call, auto=auto, answers=[Decision("once")])
+    assert result.error and "link" in result.output and "Plugin" not in result.output
+    assert os.readlink(project.path / "f") == "f"

@@ -171,3 +171,20 @@ def test_grep_shows_what_the_user_approved_and_no_secret_beside_it(project):
     run = project.run(*calls, auto=False, answers=map(Decision, answers))
     assert run.outputs[0].startswith(f"{project.path.parent}/outside/a:1:needle\n[1 matching file hidden")
     assert run.outputs[1] == ".env:1:needle" and len(run.asked) == 2
+
+
+def test_a_search_that_was_approved_once_does_not_ask_again_for_its_files(project):
+    fill(project, "../outside/a ../outside/deep/b")
+    run = project.run(*[grep("needle", path="../outside")] * 2, auto=False, answers=[Decision("once")])
+    assert run.outputs[0].count(":1:needle") == 2
+    assert len(run.asked) == 2 and run.results[1].display["refused"]
+
+
+def test_brackets_in_a_glob_also_match_themselves(project):
+    fill(project, "app/[id]/a.tsx app/i/b.tsx app/x/c.tsx")
+    assert found(project, glob("app/[id]/*"), grep("needle", include="**/[id]/*")) == ["app/[id]/a.tsx app/i/b.tsx"] * 2
+
+
+def test_grep_takes_the_escapes_of_other_dialects(project):
+    project["a"] = 'from "./x"\nc:\\/d\n'
+    assert project.run(grep(r"\"\.\/x\""), grep(r"\\/")).outputs == ['a:1:from "./x"', "a:2:c:\\/d"]

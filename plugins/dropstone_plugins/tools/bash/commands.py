@@ -25,7 +25,7 @@ async def run_command(call: ToolInput, command: str, folder: Path, timeout: int 
     child = await _start(call, command, folder)
     if not background:
         return await _foreground(call, child, timeout or DEFAULT_TIMEOUT_MS)
-    number = start_job(call.session, child, Output(), timeout / 1000 if timeout else None)
+    number = start_job(call.session, child, timeout / 1000 if timeout else None)
     return ToolResult(f"Started job {number}. Read or stop it with bash_job.", display={"summary": f"job {number}"})
 
 
@@ -53,7 +53,7 @@ async def _foreground(call: ToolInput, child: Child, timeout: int) -> ToolResult
             code = await child.pump(receive, progress.flush)
         await progress.flush()
         if code is not None and child.has_survivors():
-            job = start_job(call.session, child, Output())
+            job = start_job(call.session, child)
     finally:
         if job is None:
             output.add(await child.stop())

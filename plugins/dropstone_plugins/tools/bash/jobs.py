@@ -13,8 +13,8 @@ SETTLE_SECONDS = 0.05
 class Job:
     """A command with all that it started."""
 
-    def __init__(self, number: int, child: Child, output: Output, timeout: float | None) -> None:
-        self.number, self._child, self._output = number, child, output
+    def __init__(self, number: int, child: Child, timeout: float | None) -> None:
+        self.number, self._child, self._output = number, child, Output()
         self._scope = anyio.move_on_after(timeout)
         self._news, self._ended = anyio.Event(), anyio.Event()
         self._code: int | None = None
@@ -68,9 +68,9 @@ class Jobs(dict[int, Job]):
         return self[number]
 
 
-def start_job(session: Session, child: Child, output: Output, timeout: float | None = None) -> int:
+def start_job(session: Session, child: Child, timeout: float | None = None) -> int:
     """Take over a child, and return the number that `bash_job` knows it by."""
     jobs = session.root.state(Jobs)
-    job = jobs[len(jobs) + 1] = Job(len(jobs) + 1, child, output, timeout)
+    job = jobs[len(jobs) + 1] = Job(len(jobs) + 1, child, timeout)
     session.root.tasks.start_soon(job.run)
     return job.number

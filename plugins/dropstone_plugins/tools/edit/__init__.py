@@ -18,6 +18,15 @@ def _access(call: ToolInput) -> Access:
     return Access(writes=[call.path(call.args["filePath"])], preview=lambda: preview(call, plan))
 
 
+@hookimpl(tryfirst=True)
+async def permission_approve(input: ToolInput) -> None:
+    if input.spec and input.spec.function is edit:
+        from dropstone_plugins.tools.edit.replacing import plan
+        from dropstone_plugins.tools.shared.changes import rehearse
+
+        await rehearse(input, plan)
+
+
 @hookimpl
 def register_tools() -> list[Tool]:
     return [Tool(edit, access=_access)]

@@ -11,12 +11,14 @@ from dropstone_plugins.tools.shared.globs import Glob
 from dropstone_plugins.tools.shared.ripgrep import ripgrep, walk_options
 
 PATHS_PER_RUN = 1000
+NEEDLESSLY_ESCAPED = "/\"'`!%,:;=@"  # Other dialects take a backslash before these; ripgrep 13 refuses it.
 LINE_OPTIONS = ("--text", "--line-number", "--column", "--byte-offset", f"--max-columns={LONG_LINE}", "--no-heading")
 
 
 class RipgrepEngine:
     def __init__(self, session: Session, pattern: str) -> None:
-        self._session, self._pattern = session, pattern
+        self._session = session
+        self._pattern = re.sub(r"\\(.)", lambda it: it[1] if it[1] in NEEDLESSLY_ESCAPED else it[0], pattern)
 
     async def count(self, target: Path, glob: Glob) -> dict[str, int]:
         whole_folder = os.path.isdir(target)

@@ -2,7 +2,6 @@
 
 import base64
 import os
-import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 from itertools import count
@@ -12,6 +11,7 @@ from typing import BinaryIO, NamedTuple
 import anyio.to_thread
 
 from dropstone import Image, ToolError, ToolInput, ToolResult
+from dropstone_plugins.common.images import LARGEST_IMAGE, image_type
 from dropstone_plugins.tools.shared.content import SNIFFED_BYTES, is_binary
 from dropstone_plugins.tools.shared.pages import PAGE_LINES, counted, fitting, page_bytes
 from dropstone_plugins.tools.shared.paths import missing, shown
@@ -19,8 +19,6 @@ from dropstone_plugins.tools.shared.seen import fingerprint, remember
 
 CHUNK_BYTES = 1 << 18
 COUNTED_BYTES = 16 << 20  # The lines of a larger file are not counted just to give their number.
-LARGEST_IMAGE = 3_750_000  # 5 MB in base64, the least that a provider accepts.
-IMAGE_SIGNATURE = rb"(?s)(?P<png>\x89PNG\r\n\x1a\n)|(?P<jpeg>\xff\xd8\xff)|(?P<gif>GIF8[79]a)|(?P<webp>RIFF....WEBP)"
 
 
 class Window(NamedTuple):
@@ -61,10 +59,10 @@ def _list_folder(path: Path, window: Window) -> ToolResult:
 def _read_file(path: Path, name: str, window: Window) -> ToolResult:
     with path.open("rb") as file:
         start, size = file.read(SNIFFED_BYTES), os.fstat(file.fileno()).st_size
-        if (signature := re.match(IMAGE_SIGNATURE, start)) and is_binary(start):
+        if (media_type := image_type(start)) and is_binary(start):
             if size > LARGEST_IMAGE:
                 raise ToolError(f"{name} is an image of {size:,} bytes, over {LARGEST_IMAGE:,}. Scale a copy down.")
-            image = Image(f"image/{signature.lastgroup}", base64.b64encode(start + file.read()).decode())
+            image = Image(media_type, base64.b64encode(start + file.read()).decode())
             return ToolResult(f"{name} is attached as an image.", images=[image], display={"summary": "image"})
         if is_binary(start) or start.startswith(b"%PDF-"):
             return ToolResult(f"{name} is a binary file of {size:,} bytes.", display={"summary": "binary file"})

@@ -2,12 +2,13 @@
 
 import os
 import stat
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import anyio.to_thread
 
-from dropstone import ToolError, ToolInput, ToolResult
+from dropstone import ToolError, ToolInput, ToolResult, describe
 from dropstone_plugins.common.reading import judge_reading
 from dropstone_plugins.tools.shared.content import is_binary
 from dropstone_plugins.tools.shared.diffs import unified_diff
@@ -28,6 +29,9 @@ class Miss(ToolError):
     def __init__(self, message: str, path: Path, nearest: str) -> None:
         super().__init__(message)
         self.path, self.nearest = path, nearest
+
+    def explained(self, quoting: bool) -> ToolError:
+        return ToolError(f"{self} Nothing was changed.{self.nearest if quoting else ''}")
 
 
 def load(path: Path, name: str) -> bytes:
@@ -52,13 +56,26 @@ def preview(call: ToolInput, plan: Plan) -> str:
         return ""
 
 
+async def rehearse(call: ToolInput, plan: Plan) -> None:
+    """Raise what the call would, so that nobody is asked to approve a change that cannot be made.
+
+    Whether an edit fits tells something of a file's content, so this is only for files that the model may read.
+    """
+    if call.session.app.options.auto or not await _may_read(call, call.access.writes):
+        return
+    try:
+        await anyio.to_thread.run_sync(_checked, call, plan)
+    except Miss as miss:
+        raise miss.explained(quoting=True) from miss
+    except (OSError, UnicodeError) as error:
+        raise ToolError(describe(error)) from error
+
+
 async def carry_out(call: ToolInput, plan: Plan) -> ToolResult:
     cwd, seen = call.session.app.cwd, {}
 
     def work() -> ToolResult:
-        changes = plan(call)
-        for change in changes:
-            _check_encoding(change, cwd)
+        changes = _checked(call, plan)
         # An edit does not show the model what someone else changed in the rest of the file.
         known = [it for it in changes if not changed_unseen(call.session, it.source or it.path)]
         diff = _diff(changes, cwd)
@@ -72,15 +89,27 @@ async def carry_out(call: ToolInput, plan: Plan) -> ToolResult:
     try:
         result = await anyio.to_thread.run_sync(work)
     except Miss as miss:
-        readable = (await judge_reading(call, miss.path))[0] == "allow"
-        raise ToolError(f"{miss} Nothing was changed.{miss.nearest if readable else ''}") from miss
+        raise miss.explained(quoting=await _may_read(call, [miss.path])) from miss
     for path, content in seen.items():
         await remember(call.session, path, content)
     return result
 
 
+async def _may_read(call: ToolInput, paths: Sequence[Path]) -> bool:
+    return all([(await judge_reading(call, path))[0] == "allow" for path in paths])
+
+
+def _checked(call: ToolInput, plan: Plan) -> Sequence[Change]:
+    changes = plan(call)
+    for change in changes:
+        _check_encoding(change, call.session.app.cwd)
+    return changes
+
+
 def _check_encoding(change: Change, cwd: Path) -> None:
     before, after = change.before or b"", change.after or b""
+    if before != after and before[:2] == after[:2] in (BOM_UTF16_LE, BOM_UTF16_BE):
+        raise ToolError(f"{shown(change.path, cwd)} is UTF-16, and UTF-8 text would garble it. Use a command.")
     if not after.isascii() and after.count(UNKNOWN) > before.count(UNKNOWN):
         try:
             before.decode()

@@ -11,7 +11,7 @@ import anyio.from_thread
 from dropstone import ToolError
 from dropstone_plugins.common.walking import walk
 
-MOST_ALTERNATIVES = 1000
+MOST_ALTERNATIVES = 2000
 
 
 class Glob:
@@ -56,8 +56,9 @@ def _is_plain(name: str) -> bool:
 def _compile(pattern: str) -> re.Pattern[str]:
     from wcmatch import glob
 
+    readings = [pattern, pattern.replace("[", "[[]")]  # Brackets may be part of a name, as in app/[id]/page.tsx.
     try:
-        choices, _ = glob.translate(pattern, flags=glob.GLOBSTAR | glob.BRACE | glob.DOTGLOB, limit=MOST_ALTERNATIVES)
+        choices, _ = glob.translate(readings, flags=glob.GLOBSTAR | glob.BRACE | glob.DOTGLOB, limit=MOST_ALTERNATIVES)
     except Exception as error:  # wcmatch keeps the class of its limit error private.
         raise ToolError(f"The glob {pattern} cannot be used: {error}") from error
     return re.compile("|".join(choices))

@@ -15,6 +15,8 @@ def missing(path: Path, name: str) -> ToolError:
     """The error for a path that is not there, with the nearest names that are."""
     from difflib import get_close_matches
 
+    if os.path.islink(path):
+        return ToolError(f"{name} is a broken link to {shown(os.readlink(path), path.parent)}.")
     near = get_close_matches(path.name, os.listdir(path.parent)[:5000], 3, 0.7) if os.path.isdir(path.parent) else []
     hint = f" Similar names in its folder: {', '.join(shown(it, path) for it in near)}." if near else ""
     return ToolError(f"{name} does not exist.{hint}")

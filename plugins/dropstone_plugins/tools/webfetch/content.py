@@ -42,9 +42,8 @@ def _decode(body: bytes, header: str | None, is_markup: bool) -> str:
     """As a browser does: by the BOM, else the header, else the document's own declaration, else as UTF-8."""
     marked = next((name for bom, name in BOMS.items() if body.startswith(bom)), None)
     declared = _DECLARED.search(body, 0, HEAD_BYTES) if is_markup else None
-    label = (
-        declared[1].decode() if declared and declared[1].lower() != b"utf-16" else "utf-8"
-    )  # It was just read as ASCII.
+    # A declaration that could be read as ASCII is not in UTF-16, whatever it says.
+    label = declared[1].decode() if declared and declared[1].lower() != b"utf-16" else "utf-8"
     try:
         name = codecs.lookup(marked or header or label).name
         return body.decode(WIDER.get(name, name), errors="replace")
