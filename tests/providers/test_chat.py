@@ -100,6 +100,20 @@ async def test_deepseek_gets_the_field_beside_another_models_calls(project):
     assert line.requests[0]["reasoning_effort"] == "high"
 
 
+async def test_deepseek_gets_the_reasoning_of_a_final_answer_too(project):
+    use_preset(project, "deepseek", "deepseek-v4-pro")
+    _, replayed = await reply_and_replay(project, chat({"reasoning_content": "Hmm."}, {"content": "a"}))
+    assert replayed["reasoning_content"] == "Hmm."
+
+
+async def test_an_emoji_split_between_two_pieces_arrives_whole(project):
+    halves = [{"content": "\ud83d"}, {"content": "\ude00"}, piece('{"path": "\ud83d'), piece('\ude00"}', name="")]
+    events = [{"choices": [{"delta": half}]} for half in halves] + [{"choices": [{"finish_reason": "stop"}]}]
+    async with connected(project, Raw(f"data:  \n\n{sse(*events).body}")) as line:
+        reply = await line.send()
+    assert (reply.text, reply.calls[0].arguments) == ("\U0001f600", '{"path": "\U0001f600"}')
+
+
 async def test_openrouter_details_are_merged_and_replayed(project):
     use_preset(project, "openrouter", "anthropic/claude-opus-5.5")
     text, sealed = {"type": "reasoning.text", "index": 0}, {"type": "reasoning.encrypted", "data": "x", "id": "e"}

@@ -48,6 +48,9 @@ def test_overflow_texts(text, window):
         ("insufficient_quota", 429, {}, False),
         ("Failed to parse tool call arguments as JSON", 500, {}, False),
         ("ThrottlingException: input is too long a wait, too many tokens", 0, {}, True),
+        ("the upstream went away", 0, {}, True),
+        ("invalid_request_error: mend it and try again", 0, {}, False),
+        ("invalid_request_error: rate limit reached", 0, {}, True),
     ],
 )
 def test_what_is_retried(text, status, headers, retried):
@@ -67,7 +70,7 @@ def test_delays():
 def test_overload_is_retried_with_a_countdown_and_then_given_up(project):
     run = project.run(*[error("busy", 503)] * 9)
     assert [(it.reason, it.attempt) for it in run.events if isinstance(it, Retry)] == [
-        ("HTTP 503: busy", attempt) for attempt in range(1, 6)
+        ("HTTP 503: busy.", attempt) for attempt in range(1, 6)
     ]
     assert run.outcome.status == "failed" and "Try again later" in str(run.outcome.error)
 
@@ -139,3 +142,8 @@ async def test_a_reply_limit_that_the_server_refuses_is_left_out(project):
     async with connected(project, error("max_tokens is too large: 2000. This model supports at most 1500.")) as line:
         await line.send()
     assert "max_tokens" not in line.requests[1]
+
+
+def test_a_reply_limit_as_large_as_the_window_leaves_room_for_the_prompt(project):
+    project.limit |= {"context": 32_768, "output": 32_768}
+    assert project.run().requests[0]["max_tokens"] == 16_384

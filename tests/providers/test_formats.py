@@ -187,7 +187,7 @@ async def test_an_error_inside_a_stream_is_classified_like_any_other(project, ap
     async with connected(project, overloaded, invalid) as line:
         with pytest.raises(ModelError, match="no-such-field"):
             await line.send()
-    assert [retry.reason for retry in line.retries] == ["Overloaded"]
+    assert [retry.reason for retry in line.retries] == ["Overloaded."]
 
 
 async def test_each_message_is_encoded_once_and_then_let_go(project, api, monkeypatch):

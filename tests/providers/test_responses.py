@@ -90,3 +90,8 @@ async def test_an_account_that_may_not_see_summaries_keeps_its_effort(project):
     async with connected(project, error("You must be verified to generate reasoning summaries."), DONE) as line:
         await line.send()
     assert line.requests[1]["reasoning"] == {"effort": "medium"}
+
+
+async def test_two_messages_of_one_reply_do_not_run_together(project):
+    async with connected(project, sse(*response_events(message_item("Looking."), message_item("Found.")))) as line:
+        assert (await line.send()).text == "Looking.\n\nFound."

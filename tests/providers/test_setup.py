@@ -40,6 +40,13 @@ def test_the_first_run_offers_a_local_model_and_goes_into_the_session(project, m
     assert capsys.readouterr().out == ""
 
 
+def test_a_hosted_heavy_tier_leaves_everyday_work_with_the_local_model(project, monkeypatch):
+    serve(project, "ollama", "one")
+    first_run(project, monkeypatch, "1\n")
+    project.config["tiers"] = {"heavy": "anthropic/claude-opus-5-6"}
+    assert [request["model"] for request in project.run().requests] == ["one"]
+
+
 def test_the_first_run_takes_a_key(project, monkeypatch):
     serve(project, "anthropic")
     assert first_run(project, monkeypatch, "1\n sk-typed \n", says("anthropic")).outcome.text == "Done."

@@ -54,4 +54,16 @@ async def test_when_ollama_will_not_say_the_user_is_warned_and_the_reply_kept(pr
     chunk = {"system_fingerprint": "fp_ollama", "choices": [{"delta": {"content": "Hi"}, "finish_reason": "stop"}]}
     async with connected(project, sse(chunk | {"usage": {"prompt_tokens": 512}})) as line:
         assert (await line.send(LONG)).text == "Hi"
-    assert "may have cut" in line.run.alerts
+    assert "may have truncated" in line.run.alerts
+
+
+@pytest.mark.parametrize("api", APIS)
+async def test_a_later_cut_is_told_once_on_every_format(project, api):
+    use_api(project, api)
+    project.limit.clear()  # So that the server has already been asked, in vain.
+    history, warnings = [UserMessage("word " * 500)], []
+    async with connected(project, *[counted(600, api)] * 3) as line:
+        for _ in range(3):
+            history += [await line.send(history), *LONG]
+            warnings.append(line.run.alerts.count("OLLAMA_CONTEXT_LENGTH"))
+    assert warnings == [0, 1, 1]

@@ -25,7 +25,7 @@ class ChatFormat(Format):
         "max_tokens": r"use .?max_completion_tokens",
         "output_limit": r"max_(completion_)?tokens",
         "stream_options": r"stream_options|include_usage",
-        "bare_calls": r"reasoning_content.{0,60}(passed back|missing)|missing .?reasoning_content",
+        "no_reasoning": r"reasoning_content.{0,60}(passed back|missing)|missing .?reasoning_content",
         "unsigned_calls": r"missing a .?thought.signature",
         "reasoning_field": r"reasoning_content|messages.{0,40}\breasoning\b",
         "tools_with_effort": r"function tools with reasoning_effort",
@@ -71,9 +71,12 @@ class ChatFormat(Format):
         message: Json = {"role": "assistant", "content": reply_text(reply)}
         if "reasoning_details" in replayed:
             message["reasoning_details"] = replayed["reasoning_details"]
-        if not reply.calls:
-            return message
-        message["tool_calls"] = calls = [
+        if reply.calls:
+            message["tool_calls"] = self._calls(reply, replayed, ids)
+        return message | self._reasoning_text(reply, replayed)
+
+    def _calls(self, reply: AssistantMessage, replayed: Json, ids: Mapping[str, str]) -> list[Json]:
+        calls: list[Json] = [
             {
                 "id": ids[it.id],
                 "type": "function",
@@ -84,18 +87,18 @@ class ChatFormat(Format):
         for call, extra in zip(calls, replayed.get("extra_content") or self._stand_in_signature(), strict=False):
             if extra:
                 call["extra_content"] = extra
-        return message | self._reasoning_text(reply, replayed)
+        return calls
 
     def _stand_in_signature(self) -> list[Json]:
         """Gemini wants a signature on a reply's first call, even if another model made it."""
         return [UNSIGNED] if self.route.preset == "gemini" or "unsigned_calls" in self.quirks else []
 
     def _reasoning_text(self, reply: AssistantMessage, replayed: Json) -> Json:
-        """Reasoning goes back in the field that it came in. DeepSeek wants that field beside all calls."""
+        """Reasoning that led to calls goes back in the field that it came in. DeepSeek wants it on every reply."""
         field = replayed.get("reasoning_field")
-        if self.route.preset == "deepseek" or "bare_calls" in self.quirks:
+        if self.route.preset == "deepseek" or "no_reasoning" in self.quirks:
             return {"reasoning_content": reply.reasoning if field else ""}
-        wanted = field and "reasoning_details" not in replayed and "reasoning_field" not in self.quirks
+        wanted = reply.calls and "reasoning_details" not in replayed and "reasoning_field" not in self.quirks
         return {field: reply.reasoning} if field and wanted else {}
 
 

@@ -29,12 +29,14 @@ async def describe_model(provider: Provider, name: str, client: Callable[[], htt
         context, row = await Server(client(), provider.api, route).describe(name)
         facts = _with_listed(facts, row)
     window = context or (GUESSED_LOCAL_WINDOW if local else facts.context or GUESSED_WINDOW)
-    output = limit.get("output") or min(facts.output or GUESSED_OUTPUT, LONGEST_REPLY, window // 4)
+    # Servers take the reply's limit out of the window, so one as large as the window leaves no room for a prompt.
+    declared_output = min(limit.get("output", 0), window // 2)
+    output = declared_output or min(facts.output or GUESSED_OUTPUT, LONGEST_REPLY, window // 4)
     route = route._replace(
         efforts=settings.get("efforts", facts.efforts),
         thinking=facts.thinking,
         window_guessed=not context,
-        output_known=bool(limit.get("output") or facts.output),
+        output_known=bool(declared_output or facts.output),
         cost=settings.get("cost", {} if local else None),
         body=settings.get("options", {}),
     )

@@ -80,10 +80,11 @@ class Providers:
         """A provider/model, or a preset's name alone; empty if nothing is set up."""
         if named := self.tiers.get(tier) or self.model:
             return named
-        other = self.tiers.get("pro") or next(iter(self.tiers.values()), "")
-        if (provider := other.partition("/")[0]) in HOSTED:  # Stay with the provider that the other tiers name.
+        usual = self.tiers.get("pro") or self.logins.model
+        other = usual or next(iter(self.tiers.values()), "")
+        if (provider := other.partition("/")[0]) in HOSTED:  # It has a model of its own for this tier.
             return provider
-        return self.tiers.get("pro") or self.logins.model or next(self._defaults(), other)
+        return usual or next(self._defaults(), other)
 
     def _defaults(self) -> Iterator[str]:
         for provider in map(self.__getitem__, self.chosen()):

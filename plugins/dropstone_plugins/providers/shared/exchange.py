@@ -3,7 +3,6 @@
 import os
 import zlib
 from collections import defaultdict
-from dataclasses import replace
 
 import anyio
 
@@ -20,7 +19,7 @@ from dropstone import (
 )
 from dropstone_plugins.common.http import http_client
 from dropstone_plugins.providers.shared.failures import LONGEST_WAIT, Failure
-from dropstone_plugins.providers.shared.parts import encode
+from dropstone_plugins.providers.shared.parts import encode, whole_characters
 from dropstone_plugins.providers.shared.prices import priced
 from dropstone_plugins.providers.shared.route import ServedWindows
 from dropstone_plugins.providers.shared.stream import attempt
@@ -77,7 +76,7 @@ class _Exchange:
     async def _recover(self, failure: Failure, format: Format, body: bytes) -> None:
         """Return when the request is worth sending again."""
         if failure.overflow:
-            if failure.window and failure.window < self.model.context:
+            if failure.window and failure.window <= self.model.context:
                 self.session.root.state(ServedWindows)[self.model.id] = failure.window
             raise ContextOverflow(self._explain(failure))
         if failure.repairable and await self._repair(failure, format, body):
@@ -124,8 +123,8 @@ class _Exchange:
         await check_window(self.session, self.request, reader, self.transcript)
         calls, opaque = reader.result()
         return AssistantMessage(
-            text=reader.joined(reasoning=False),
-            reasoning=reader.joined(reasoning=True),
+            text=whole_characters(reader.joined(reasoning=False)),
+            reasoning=whole_characters(reader.joined(reasoning=True)),
             calls=self._with_unique_ids(calls),
             model=self.model.id,
             stop=reader.stop,
@@ -138,11 +137,13 @@ class _Exchange:
         for call in calls:
             taken = not call.id or call.id in unique or call.id in self.transcript.ids
             call_id = f"call_{os.urandom(8).hex()}" if taken else call.id
-            unique[call_id] = replace(call, id=call_id)
+            unique[call_id] = ToolCall(call_id, call.name, whole_characters(call.arguments))
         return list(unique.values())
 
     def _reason(self, failure: Failure) -> str:
-        return failure.reason(self.model.options.key)
+        """As a sentence, because more follows it."""
+        reason = failure.reason(self.model.options.key)
+        return reason if reason.endswith((".", "!", "?")) else f"{reason}."
 
     def _explain(self, failure: Failure) -> str:
         return f"{self.model.id} failed: {self._reason(failure)}"

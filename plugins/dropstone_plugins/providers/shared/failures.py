@@ -11,7 +11,7 @@ from typing import Any
 from dropstone import Model
 
 RETRIES = 5
-CONNECT_RETRIES = 2
+FEW_RETRIES = 2  # where another try is less likely to help
 FIRST_WAIT = 0.5
 LONGEST_WAIT = 120
 SMALLEST_WINDOW = 1024
@@ -20,7 +20,8 @@ SMALLEST_WINDOW = 1024
 _THROTTLED = r"rate.?limit|throttl|too many requests|overloaded|resource.exhausted"
 _NO_CREDIT = r"insufficient.(quota|credit|balance)|credit balance|billing_(error|hard_limit)"
 _PASSING = r"api_error|server_error|internal.(server.)?error|unavailable|time.?out|try again"
-_HOPELESS = r"parse tool call arguments|--jinja|requires more system memory"
+_REFUSED = r"invalid.(request|prompt|argument)|bad.?request|authentication|permission|not.found|content.(filter|policy)"
+_HOPELESS = r"parse tool call arguments|--jinja|requires more system memory|unexpected endpoint"
 _OVERFLOW = (
     r"context_length_exceeded|exceed_context_size|request_too_large|(prompt|input) is too long"
     r"|maximum (context|prompt) length|exceeds? (the )?(available )?context (size|window|limit)"
@@ -76,7 +77,10 @@ class Failure(Exception):
             return 0
         if self.status:
             return RETRIES if self.status in (408, 409, 429) or self.status >= 500 else 0
-        return RETRIES if self.throttled or self.says(_PASSING) else 0
+        if self.says(_REFUSED) and not self.throttled:
+            return 0
+        # The server had accepted the request, so even an error that we do not know may pass.
+        return RETRIES if self.throttled or self.says(_PASSING) else FEW_RETRIES
 
     def delay(self, attempt: int) -> float:
         return _asked_delay(self.headers) or min(FIRST_WAIT * 2.0 ** (attempt - 1), 8) * random.uniform(0.75, 1)
@@ -120,7 +124,7 @@ class Unreachable(Failure):
 
     @property
     def retries(self) -> int:
-        return CONNECT_RETRIES
+        return FEW_RETRIES
 
     def remedy(self, model: Model) -> str:
         return f"Check that the server is running, and provider.{model.provider}.options.baseURL."

@@ -93,7 +93,7 @@ async def _follow(chunk: bytes, chunks: AsyncIterator[bytes], reader: Reader, re
 async def _deliver(events: list[str], reader: Reader, request: ModelRequest) -> None:
     """What arrived together is shown together."""
     shown = len(reader.deltas)
-    for data in events:
+    for data in filter(str.strip, events):
         take(reader, data)
     for reasoning, deltas in groupby(reader.deltas[shown:], lambda delta: delta.reasoning):
         await request.emit(Delta("".join(delta.text for delta in deltas), reasoning))

@@ -18,6 +18,10 @@ class _OllamaWindows(dict[str, int]):
     """For each model that was asked about; 0 if its server is not Ollama or would not say."""
 
 
+class _Warned(set[str]):
+    """The models whose prompts the user knows to be in doubt."""
+
+
 async def check_window(session: Session, request: ModelRequest, reader: Reader, transcript: Transcript) -> None:
     """Raises `ContextOverflow` if the model saw only a part of the request."""
     model, counted = request.model, reader.usage.input
@@ -26,17 +30,25 @@ async def check_window(session: Session, request: ModelRequest, reader: Reader, 
     characters = len(request.system) + transcript.characters
     (counted_before, characters_before), transcript.counted = transcript.counted, (counted, characters)
     added = characters - characters_before
-    too_few = SMALLEST_COUNT <= counted < counted_before + added // SPARSEST
+    fewest, most = counted_before + added // SPARSEST, counted_before + added // DENSEST
+    too_few = SMALLEST_COUNT <= counted < fewest
     windows, ollama = session.root.state(_OllamaWindows), reader.from_ollama or model.options.preset == "ollama"
     if model.id not in windows and (ollama or too_few or model.options.window_guessed):
         windows[model.id] = await _learn(session, model)
-        if ollama and too_few and not windows[model.id]:
-            await session.emit(Alert(f"Ollama may have cut the prompt to its window of about {counted:,}. {REMEDY}"))
-    window = windows.get(model.id)
-    if window and (counted >= window or (too_few and counted_before + added // DENSEST > window)):
+    if not (window := windows.get(model.id)):
+        if too_few and (ollama or counted < characters // SPARSEST):
+            await _warn_once(session, model, counted)
+    elif counted >= window or (too_few and most > window):
         problem = f"Ollama cut the prompt to fit its window of {window:,} tokens, so the model did not see all of it."
         await request.emit(Retry(problem, 1, 0))
         raise ContextOverflow(f"{problem} {REMEDY}")
+
+
+async def _warn_once(session: Session, model: Model, counted: int) -> None:
+    if model.id not in (warned := session.root.state(_Warned)):
+        warned.add(model.id)
+        problem = f"{model.id} counted only {counted:,} tokens, so its server may have truncated the prompt."
+        await session.emit(Alert(f"{problem} Ollama does that when its window is too small. {REMEDY}"))
 
 
 async def _learn(session: Session, model: Model) -> int:
