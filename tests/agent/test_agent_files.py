@@ -22,6 +22,15 @@ def test_prompt_and_model(project, model, used):
     assert "Be thorough" in run.sent(1) and [it["model"] for it in run.requests] == ["m", used, "m"]
 
 
+def test_a_tier_is_applied_and_a_model_without_a_provider_is_named(project):
+    project.config["tiers"] = {"fast": "local/small"}
+    define(project, "tier: fast", "quick")
+    define(project, "model: gpt-5", "vague")
+    run = project.run(task("quick"), "One.", task("vague"))
+    assert [it["model"] for it in run.requests] == ["m", "small", "m", "m", "m"]
+    assert run.alerts.endswith("vague.md: not applied: model.")
+
+
 @pytest.mark.parametrize("trust", [False, True])
 def test_a_projects_agents_need_trust(project, trust):
     define(project, "", folder=project.path / ".dropstone")

@@ -1,7 +1,8 @@
 import anyio
 import pytest
 
-from dropstone import Command, DropstoneError, hookimpl
+from dropstone import Command, hookimpl
+from tests.agent.test_task import WRITE
 
 pytestmark = pytest.mark.anyio
 
@@ -52,14 +53,37 @@ async def test_faults_and_taken_names_are_told(project):
         assert run.alerts.count("/late is already a command") == 1
 
 
-async def test_a_command_for_plan_mode_does_not_run_in_build(project):
-    project[project.config_dir / "commands/study.md"] = "---\nagent: plan\nmodel: a/b\n---\nStudy."
-    async with project.open() as (session, _):
-        with pytest.raises(DropstoneError, match="written for the plan agent"):
-            await (await session.commands())["study"].run(session, "")
-    async with project.open(agent="plan") as (session, run):
-        assert (await (await session.commands())["study"].run(session, "")).prompt == "Study."
-        assert "not applied: model." in run.alerts
+async def send(session, name):
+    return await session.prompt((await (await session.commands())[name].run(session, "")).prompt)
+
+
+@pytest.mark.parametrize(("model", "used"), [("local/other", "other"), ("claude-haiku-4-5", "small"), ("big", "m")])
+async def test_a_commands_model_holds_for_its_turn(project, model, used):
+    project.config["tiers"] = {"fast": "local/small"}
+    project[project.config_dir / "commands/do.md"] = f"---\nmodel: {model}\n---\nDo it."
+    async with project.open() as (session, run):
+        await send(session, "do")
+        await session.prompt("Do it.")
+        await (await session.commands())["do"].run(session, "")  # The user stops it before its turn.
+        await session.prompt("Something else.")
+    assert [request["model"] for request in run.requests] == [used, "m", "m"]
+    assert ("not applied: model." in run.alerts) == (model == "big")
+
+
+async def test_a_commands_agent_holds_for_its_turn(project):
+    project[project.config_dir / "commands/study.md"] = "---\nagent: plan\n---\nStudy."
+    async with project.open(WRITE, "Studied.", WRITE) as (session, _):
+        assert (await send(session, "study")).text == "Studied." and project["made"] is None
+        await session.prompt("Go.")
+    assert project["made"] == b"x"
+
+
+@pytest.mark.parametrize(("agent", "status"), [("build", "finished"), ("mine", "failed")])
+async def test_a_command_does_not_leave_plan_mode(project, agent, status):
+    project[project.config_dir / "agents/mine.md"] = "Edit freely."
+    project[project.config_dir / "commands/do.md"] = f"---\nagent: {agent}\nmodel: local/other\n---\nDo it."
+    async with project.open(WRITE, agent="plan") as (session, _):
+        assert (await send(session, "do")).status == status and project["made"] is None
 
 
 def test_run_takes_a_command(project):

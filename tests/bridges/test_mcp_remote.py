@@ -20,6 +20,13 @@ def test_headers_are_sent_and_their_authorization_is_kept(project):
         assert "HTTP 401 Unauthorized" in project.run().alerts
 
 
+def test_a_server_on_this_machine_is_not_reached_through_a_proxy(project, monkeypatch):
+    with RemoteServer() as server, RemoteServer() as proxy:
+        monkeypatch.setenv("HTTP_PROXY", proxy.url.removesuffix("/mcp"))
+        add_remote(project, server)
+        assert project.run(Call("docs_echo")).outputs == ["echo got {}"] and len(server.calls) == 1
+
+
 def test_a_forgotten_session_is_opened_again_and_the_call_runs_once(project):
     def forget(_):
         server.session = "second"

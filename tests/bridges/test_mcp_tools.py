@@ -199,3 +199,12 @@ def test_a_resumed_session_keeps_its_prefix(project):
     add_server(project, "a")
     first, second = project.run().requests[0], project.run(resume=True).requests[0]
     assert first["tools"] == second["tools"] and json.dumps(second["messages"]).count("Be kind.") == 1
+
+
+def test_an_agent_reaches_the_tools_on_its_list_when_they_are_on_demand_and_no_others(project):
+    add_server(project, tools=many_tools(101))
+    project[project.config_dir / "agents/mine.md"] = "---\ntools: mcp__srv__t1\n---\nWork."
+    task = Call("task", description="a job", prompt="Go.", subagent_type="mine")
+    run = project.run(task, [Call("mcp_call", name=name) for name in ("srv_t1", "srv_t2")])
+    assert offered(run, 1).keys() == {"mcp_search", "mcp_call"}
+    assert "t1 got" in run.sent(2) and "t2 got" not in run.sent(2)

@@ -83,7 +83,7 @@ async def test_failures_in_the_stream(project, no_waiting):
     async with connected(project, flat, sse({"type": "response.failed", "response": {"error": too_long}})) as line:
         with pytest.raises(ContextOverflow):
             await line.send()
-    assert [retry.reason for retry in line.retries] == ["Oops"]
+    assert [retry.reason for retry in line.retries] == ["Oops."]
 
 
 async def test_an_account_that_may_not_see_summaries_keeps_its_effort(project):

@@ -9,6 +9,7 @@ from difflib import get_close_matches
 from dropstone import Agent, App
 from dropstone_plugins.agent.task.restrictions import only_reads, read_restrictions
 from dropstone_plugins.common.front_matter import Document, DocumentError, markdown_files, plain_key, read_document
+from dropstone_plugins.common.model_field import wanted_model
 
 STEP_FIELDS = ("steps", "maxSteps", "maxTurns")
 UNSUPPORTED = ("hooks", "isolation")
@@ -17,8 +18,7 @@ RESTRICTING = (
     *STEP_FIELDS,
     *UNSUPPORTED,
 )
-OTHER = ("name", "description", "model", "mode", "disable", "disabled", "color", "hidden")
-TIERS = {"inherit": "", "haiku": "fast", "sonnet": "pro", "opus": "heavy"}
+OTHER = ("name", "description", "model", "tier", "mode", "disable", "disabled", "color", "hidden")
 
 
 def load_agents(app: App) -> dict[str, Agent | None]:
@@ -47,13 +47,12 @@ def parse_agent(name: str, document: Document) -> Agent:
     _refuse_lost_restrictions(document)
     tools, permission = read_restrictions(document)
     read_only = document.flag("read_only") or document.text("permissionMode") == "plan" or only_reads(tools)
-    model = document.text("model").partition("#")[0].strip()
     listed = f"You may use only these tools: {', '.join(tools) or 'none'}." if tools is not None else ""
     return Agent(
         name,
         document.summary(),
         f"{document.body}\n\n{listed}".strip(),
-        TIERS.get(model.lower(), model),
+        wanted_model(document) or "",
         read_only=read_only or name in ("plan", "explore"),  # These names are a promise.
         permission=permission,
         subagent=_choice(document, "mode", "all", "subagent", "primary") != "primary" and name != "plan",
@@ -82,7 +81,7 @@ def _unknown_fields(document: Document) -> list[str]:
 
 def _ignored_fields(document: Document) -> list[str]:
     loosens = document.text("permissionMode") not in ("", "default", "plan")
-    return _unknown_fields(document) + ["permissionMode"] * loosens
+    return _unknown_fields(document) + ["permissionMode"] * loosens + ["model"] * (wanted_model(document) is None)
 
 
 def _choice(document: Document, key: str, *choices: str) -> str:

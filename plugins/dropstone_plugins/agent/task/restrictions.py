@@ -80,8 +80,13 @@ def _tool_name(name: str) -> str:
 
 
 def _names(allowed: list[tuple[str, str]]) -> list[str]:
-    names = list(dict.fromkeys(tool for tool, _ in allowed))
-    return names + ["bash_job"] * ("bash" in names)
+    """With the tools that the listed ones cannot be used without. An MCP tool may be on demand."""
+    names = [tool for tool, _ in allowed]
+    if "bash" in names:
+        names.append("bash_job")
+    if any("_" in name for name in set(names) - {*NAMES, "bash_job"}):
+        names += ["mcp_search", "mcp_call"]
+    return list(dict.fromkeys(names))
 
 
 def _governing(tool: str) -> str:

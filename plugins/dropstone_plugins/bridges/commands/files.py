@@ -5,9 +5,12 @@ import shlex
 from functools import partial
 from pathlib import Path
 
-from dropstone import App, Command, DropstoneError, Reply, Session
+from dropstone import App, Command, Reply, Session
+from dropstone_plugins.bridges.commands import Commands
+from dropstone_plugins.bridges.commands.turn import Choice
 from dropstone_plugins.bridges.shared.unapplied import warn_of_unapplied
 from dropstone_plugins.common.front_matter import Document, DocumentError, markdown_files, read_document
+from dropstone_plugins.common.model_field import wanted_model
 
 
 def load_commands(app: App) -> dict[Path, Command]:
@@ -28,13 +31,12 @@ def _command(name: str, path: Path) -> Command:
 
 
 async def _run(path: Path, document: Document, session: Session, arguments: str) -> Reply:
-    if (name := document.text("agent")) not in ("", "build", "general", session.agent.name):
-        raise DropstoneError(
-            f"{path} is written for the {name} agent, whose limits would not hold here. "
-            f'Switch to it (--agent {name}), or remove "agent" from the file.'
-        )
-    await warn_of_unapplied(session, path, document)
-    return Reply(prompt=_fill(document.body, arguments) or document.body)
+    prompt = _fill(document.body, arguments) or document.body
+    agent, model = document.text("agent"), wanted_model(document)
+    await warn_of_unapplied(session, path, document, ["model"] if model is None else [])
+    if agent or model:
+        session.state(Commands).choice = Choice(prompt, agent, model or "")
+    return Reply(prompt=prompt)
 
 
 def _fill(template: str, arguments: str) -> str:

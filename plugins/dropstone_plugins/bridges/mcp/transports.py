@@ -15,6 +15,7 @@ from mcp.types import PARSE_ERROR, ErrorData, JSONRPCError, jsonrpc_message_adap
 from dropstone import ToolError
 from dropstone_plugins.bridges.mcp.settings import ServerSettings
 from dropstone_plugins.bridges.shared.servers import NOISE_PAUSE_SECONDS, ServerProcess
+from dropstone_plugins.common.http import is_loopback
 
 MESSAGE_BYTES = 64 * 1024 * 1024
 
@@ -105,10 +106,11 @@ class Http:
     async def open(self) -> AsyncIterator[Any]:
         timeout = httpx2.Timeout(None, connect=30)  # Requests have their own limit, and streams may stay quiet.
         hooks = {"response": [self._note_status]}
+        url, headers = httpx2.URL(self._settings.url), self._settings.headers
+        direct = {f"all://{url.netloc.decode()}": None} if is_loopback(url.host) else {}  # not through a proxy
+        http = httpx2.AsyncClient(headers=headers, auth=self._auth, timeout=timeout, event_hooks=hooks, mounts=direct)
         async with (
-            httpx2.AsyncClient(
-                headers=self._settings.headers, auth=self._auth, timeout=timeout, event_hooks=hooks
-            ) as http,
+            http,
             streamable_http_client(self._settings.url, http_client=http, max_sse_event_size=MESSAGE_BYTES) as streams,
         ):
             yield streams

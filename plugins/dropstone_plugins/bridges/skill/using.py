@@ -26,7 +26,7 @@ def listing(skills: Iterable[Skill]) -> dict[str, str]:
 async def load(session: Session, skill: Skill) -> str:
     folder = skill.path.parent.resolve()
     session.root.state(OpenFolders).add(folder)
-    await warn_of_unapplied(session, skill.path, skill.document)
+    await warn_of_unapplied(session, skill.path, skill.document, ["model", "agent"])  # A skill needs no trust.
     files = list(islice((name for name in _files(folder) if name != skill.path.name), FILES_LIMIT + 1))
     if len(files) > FILES_LIMIT:
         files[-1] = "(and more)"
