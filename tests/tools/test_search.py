@@ -65,6 +65,8 @@ def test_glob_patterns(project):
         "./*.py": ".b.py a.py",
         "src/*.py": "src/c.py",
         "**/deep/*": "src/deep/d.py",
+        "**/f*": "src/f1.tsx",
+        "s*/**": "src/c.py src/deep/d.py src/e.ts src/f1.tsx",
         "src/deep/": "src/deep/d.py",
         "*.{ts,tsx}": "src/e.ts src/f1.tsx",
         "{a.py,src/*.ts}": "a.py src/e.ts",

@@ -67,3 +67,9 @@ def test_own_edits_a_touch_and_a_new_read_do_not_refuse(project):
 def test_a_path_that_cannot_be_a_file_leaves_nothing_behind(project, name):
     project["f"] = "x"
     assert result_of(project, write(name, "y")).error and tree(project.path) == {"f": b"x"}
+
+
+def test_lines_that_end_with_a_carriage_return_alone_still_do(project):
+    project["f"] = b"a\rb\r"
+    project.run(write("f", "a\nc\n"))
+    assert project["f"] == b"a\rc\r"

@@ -7,7 +7,7 @@ from itertools import islice
 
 from dropstone import ToolError, ToolInput
 from dropstone_plugins.tools.shared.changes import UNKNOWN, Miss, load
-from dropstone_plugins.tools.shared.content import newline_at, restyled
+from dropstone_plugins.tools.shared.content import has_bare_returns, newline_at, restyled
 from dropstone_plugins.tools.shared.nearest import nearest_text
 from dropstone_plugins.tools.shared.saving import Change
 
@@ -22,7 +22,7 @@ def plan(call: ToolInput) -> list[Change]:
     if not old:
         raise ToolError("oldString is empty. To create or fill a file, use write.")
     data = load(path, name)
-    if b"\r" in data and b"\n" not in data:  # Its lines end with a carriage return alone.
+    if has_bare_returns(data):
         old, new = old.replace(b"\n", b"\r"), new.replace(b"\n", b"\r")
     pattern = re.compile(re.escape(old).replace(b"\\\n", rb"\r?\n" if b"\r" in data else b"\n"))
     starts = list(islice(_starts(pattern, data), 1 if call.args.get("replaceAll") else LISTED_MATCHES + 1))

@@ -32,6 +32,11 @@ def plain(data: bytes) -> bytes:
     return valid.replace(b"\r\n", b"\n") if b"\r" in valid else valid
 
 
+def has_bare_returns(data: bytes) -> bool:
+    """Whether its lines end with a carriage return alone."""
+    return b"\r" in data and b"\n" not in data
+
+
 def newline_at(data: bytes, offset: int) -> bytes:
     """The ending of the line at `offset`; for a last line without one, that of the line before."""
     if (end := data.find(b"\n", offset)) < 0:
@@ -39,7 +44,7 @@ def newline_at(data: bytes, offset: int) -> bytes:
     return b"\r\n" if end > 0 and data[end - 1] == ord("\r") else b"\n"
 
 
-def newline_near(lines: Sequence[bytes], number: int) -> bytes:
+def _newline_near(lines: Sequence[bytes], number: int) -> bytes:
     """The ending for a line that is put at `number`: that of the line there, else of the one before."""
     nearby = b"".join(lines[max(number - 2, 0) : number + 1])
     return newline_at(nearby, len(nearby))
@@ -54,7 +59,7 @@ def restyled(old: bytes, new: bytes, newline: bytes) -> bytes:
         return new if b"\n" in old else new.replace(b"\n", newline)
     lines, parts, done = split_lines(old), [], 0
     for block in changed_blocks(readable, new):
-        ending = newline_near(lines, block.line)
+        ending = _newline_near(lines, block.line)
         parts += [*lines[done : block.line], b"".join(block.new).replace(b"\n", ending)]
         done = block.line + len(block.old)
     return b"".join([*parts, *lines[done:]])
@@ -65,4 +70,6 @@ def rewritten(before: bytes, content: bytes) -> bytes:
     if not content or is_binary(before):
         return content
     (bom, old), (own_bom, new) = split_bom(before), split_bom(content)
-    return (bom or own_bom) + (new if b"\r\n" in new else restyled(old, new, b"\n"))
+    if b"\r\n" not in new:
+        new = new.replace(b"\n", b"\r") if has_bare_returns(old) else restyled(old, new, b"\n")
+    return (bom or own_bom) + new

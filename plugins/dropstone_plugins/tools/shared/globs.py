@@ -25,8 +25,7 @@ class Glob:
         self._names_only = "/" not in pattern
         self._suffix = pattern.lstrip("*")  # It is all there is to the usual kind, such as *.py.
         self._regex = None if re.fullmatch(r"\*+[\w.-]*", pattern) else _compile(pattern.removeprefix("./"))
-        ending = re.search(r"[\w.-]*(\{\w+(,\w+)+\})?\Z", pattern[-200:], re.ASCII)
-        self.ending = ending[0] if ending and not self._inverted else ""  # of every name that matches, as a glob
+        self.name = "*" if self._inverted else _name_glob(pattern)
         self.folders = [] if self._inverted else [*takewhile(_is_plain, pattern.removeprefix("./").split("/")[:-1])]
 
     def select(self, paths: Iterable[str]) -> list[str]:
@@ -47,6 +46,12 @@ def matching_files(folder: Path, root: Path | None, glob: Glob) -> Iterator[str]
         anyio.from_thread.check_cancelled()
         if glob.select([name := str(path)]) and os.path.isfile(name) and not os.path.islink(name):
             yield name
+
+
+def _name_glob(pattern: str) -> str:
+    """A glob that the name of every match fits, and that is simple enough to mean the same to `rg`."""
+    ending = re.search(r"[\w.*-]*(\{\w+(,\w+)+\})?\Z", pattern[-200:], re.ASCII)
+    return re.sub(r"\*+", "*", f"*{ending[0] if ending else ''}")
 
 
 def _is_plain(name: str) -> bool:

@@ -30,8 +30,8 @@ def walk_options(folder: Path, root: Path | None, glob: Glob) -> list[str]:
     route = route_to(folder, root or folder)
     options = ["--hidden", "--glob=!.git"]
     options += ["--no-ignore-parent"] * (not route.reads_parents) + ["--no-require-git"] * (not route.in_git)
-    if glob.ending:  # A type narrows the walk. `--glob` would also bring ignored files back.
-        options += [f"--type-add=wanted:*{glob.ending}", "--type=wanted"]
+    if glob.name != "*":  # A type narrows the walk. `--glob` would also bring ignored files back.
+        options += [f"--type-add=wanted:{glob.name}", "--type=wanted"]
     options += [f"--glob=!{it}" for it in islice(_side_roads(folder, glob.folders), MOST_EXCLUSIONS)]
     # With a relative path, rg misreads the anchored lines of a parent's .gitignore.
     return [*options, "--", os.fspath(route.start)]
