@@ -6,7 +6,7 @@ import warnings
 import atheris
 
 with atheris.instrument_imports(include=["dropstone_plugins"]):
-    from dropstone_plugins.safety.checkpoints.patterns import Patterns
+    from dropstone_plugins.common.ignore_patterns import Patterns
 
 
 def check(data):

@@ -1,6 +1,7 @@
 import pytest
 
-from dropstone_plugins.safety.checkpoints import repository, watches
+from dropstone_plugins.common import watches
+from dropstone_plugins.safety.checkpoints import repository
 
 
 @pytest.fixture(params=["watches", "scan"])

@@ -6,7 +6,8 @@ import time
 import pytest
 
 from dropstone import DropstoneError
-from dropstone_plugins.safety.checkpoints import entries, scan, tree, watches
+from dropstone_plugins.common import watches
+from dropstone_plugins.safety.checkpoints import entries, scan, tree
 from tests.safety.checkpoints.support import GIT, bash, between, command, live, snapshot, stored_bytes, until, write
 
 pytestmark = pytest.mark.usefixtures("either_way")

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from dropstone_plugins.common.ignore_patterns import Patterns
 from dropstone_plugins.safety.checkpoints.merge import hunks, merge
-from dropstone_plugins.safety.checkpoints.patterns import Patterns
 
 NAMES = ["a", "b", "ab", "a.b", "1", "!a", "a ", "[", "-"]
 FOLDERS = ["a", "ab", "a/a", "a/ab", "ab/a", "a/a/a"]

@@ -6,6 +6,7 @@ from functools import lru_cache
 from stat import S_IFMT, S_ISDIR
 
 from dropstone import Process
+from dropstone_plugins.common.watches import Watches
 from dropstone_plugins.safety.checkpoints import entries
 from dropstone_plugins.safety.checkpoints.entries import (
     Change,
@@ -21,7 +22,6 @@ from dropstone_plugins.safety.checkpoints.entries import (
 from dropstone_plugins.safety.checkpoints.objects import BLOCK, LARGEST_EDITED, MIB, Objects
 from dropstone_plugins.safety.checkpoints.scopes import RULE_NAMES, Scope, Scopes
 from dropstone_plugins.safety.checkpoints.tree import Folder, Tree
-from dropstone_plugins.safety.checkpoints.watches import Watches
 
 LARGEST_SCANNED = 20 * MIB
 COPIED_AT_ONCE = 512 * MIB

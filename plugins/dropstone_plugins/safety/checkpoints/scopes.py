@@ -5,7 +5,7 @@ from collections.abc import Container
 from functools import cached_property
 
 from dropstone import Process
-from dropstone_plugins.safety.checkpoints.patterns import Patterns
+from dropstone_plugins.common.ignore_patterns import Patterns
 from dropstone_plugins.safety.checkpoints.repository import Repository, read_small
 
 RULE_NAMES = (".git", ".gitignore")
