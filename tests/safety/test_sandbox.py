@@ -142,6 +142,11 @@ class TestSecrets:
         (project.path / ".env").symlink_to("settings/dev")
         assert "hunter2" not in confined(project, bash("cat .env settings/dev")).sent()
 
+    def test_one_under_dev_or_proc_breaks_no_command(self, project):
+        (project.path / ".env").symlink_to("/dev/null")
+        run = confined(project, bash("test -e /proc/self/environ"), bash("echo > /dev/null"))
+        assert [result.error for result in run.results] == [False, False]
+
     def test_git_still_works_beside_a_tracked_key(self, project):
         project["test.key"], project["a"] = "hunter2", "one\n"
         project.commit()

@@ -16,6 +16,7 @@ from dropstone_plugins.safety.sandbox.survey import Findings, Survey
 from dropstone_plugins.safety.shared.protected import PROTECTED_NAMES, is_within
 
 ISOLATION = ("--unshare-all", "--cap-drop", "ALL", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc")
+MADE_ANEW = ("/dev/", "/proc/")  # Nothing of the real ones is there to hide.
 KERNEL_SETTINGS = ("--ro-bind", "/proc/sys", "/proc/sys")  # Root may write some of them without any capability.
 MOUNT_LIMIT = 2500  # bwrap takes 9,000 arguments.
 STOP_SECONDS = 5
@@ -95,7 +96,8 @@ class Bubblewrap:
     def _mounts(self, bounds: Bounds, found: Findings) -> list[Mount]:
         """Outer ones first, so that each path gets the treatment of the nearest."""
         secrets = [os.path.realpath(it) for it in (*found.secrets, *self._home_secrets()) if is_secret_file(it)]
-        hidden = {it for it in (*bounds.hidden, *secrets, *found.closed) if os.path.lexists(it)}
+        unwanted = (*bounds.hidden, *secrets, *found.closed)
+        hidden = {it for it in unwanted if os.path.lexists(it) and not it.startswith(MADE_ANEW)}
         protected = {*bounds.protected, *map(os.path.realpath, found.protected.values())}
         shown = [it for it in self._covered_by_tmp(bounds.readable) if not is_within(it, bounds.temporary)]
         shown += [it for it in bounds.readable if any(is_within(it, folder) for folder in hidden)]
