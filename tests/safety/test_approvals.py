@@ -38,6 +38,13 @@ def test_nobody_to_ask_refuses_and_names_a_rule_that_works(project):
     assert project["a"] == project["b"] == b""
 
 
+@pytest.mark.parametrize("line", ["uname -a", "rm -f *.o", "for f in a; do rm -f $f; done", "python3 - <<< 1"])
+def test_a_rule_is_named_even_where_none_is_offered_for_saving(project, line):
+    alerts = project.run(bash(line), auto=False).alerts
+    project.config["permission"] = json.JSONDecoder().raw_decode(alerts.split('"permission": ')[1])[0]
+    assert answers(project, line) == ["allow"]
+
+
 def test_auto_answers_every_ask(project):
     write_settings(project, "../etc/dropstone.json", {"permission": "ask"})
     run = project.run(write(".git/x"), bash("touch ~/a"), read("~/a"))
@@ -167,7 +174,11 @@ def test_a_rule_that_cannot_be_saved_still_holds_for_the_session(project):
         ("sudo ls", "sudo ls"),
         ("A=/bin/ls x", "A=/bin/ls x"),
         ("./check.sh", "./check.sh"),
+        ("whoami", "whoami"),
+        ("python3 --version", "python3 --version"),
         ("python -", None),
+        (".venv/bin/python3.11 -u", None),
+        ("uv run python", None),
     ],
 )
 def test_the_prefix_on_offer(line, pattern):

@@ -50,6 +50,18 @@ def test_both_ends_of_a_move(project):
     assert answers(project, *moves) == ["allow", "ask", "ask", "deny"]
 
 
+@pytest.mark.parametrize("action", ["ask", "deny"])
+def test_the_rules_for_read_hold_for_a_call_that_also_writes(project, action):
+    project["a"], project["private/a"] = "a\n", "a\n"
+    project.config["permission"] = {"edit": "allow", "read": {"private/*": action}}
+    assert answers(project, move("private/a", "b"), move("a", "private/b")) == [action, "allow"]
+
+
+def test_a_pattern_may_climb_out_of_the_project(project):
+    project.config["permission"] = {"external_directory": {"../lib/*": "allow", "../lib/private/": "deny"}}
+    assert answers(project, read("../lib/a"), read("../lib/private/a"), read("../other/a")) == ["allow", "deny", "ask"]
+
+
 def test_an_edit_tool_is_no_way_to_read_a_secret(project):
     project[".env"] = "a\nTOKEN=hunter2\n"
     project.config["permission"] = {"edit": "allow"}
@@ -83,11 +95,13 @@ def test_in_the_home_folder_every_path_is_external(project):
 
 @pytest.mark.anyio
 async def test_an_open_folder_may_only_be_read(project):
-    project.config["permission"] = {"edit": "allow"}
+    project.config["permission"] = {"edit": "allow", "bash": "allow"}
     async with project.open(auto=False) as (session, _):
         session.state(OpenFolders).add(project.home / "skill")
         calls = read("~/skill/a"), read("~/skill/.env"), write("~/skill/a"), read("~/skills")
         assert [await answer(session, call) for call in calls] == ["allow", "ask", "ask", "ask"]
+        lines = "python ~/skill/a", "cp ~/skill/a .", "cp a ~/skill", "rm ~/skill/a"
+        assert [await answer(session, line) for line in lines] == ["allow", "allow", "ask", "ask"]
 
 
 def test_grep_shows_nothing_that_read_would_not(project):

@@ -73,6 +73,11 @@ def test_the_stricter_wins_a_tie(project, rules):
     assert answers(project, "ab x", "ac x") == ["ask", "allow"]
 
 
+def test_the_space_before_a_wildcard_counts_unless_there_are_no_arguments(project):
+    project.config["permission"] = {"bash": {"ls *": "ask", "*s a": "allow", "git gc": "ask", "git gc *": "allow"}}
+    assert answers(project, "ls a", "git gc", "git gc --auto") == ["ask", "ask", "allow"]
+
+
 def test_a_tools_name_counts_before_a_pattern(project):
     project.config["permission"] = {"*": {"git status": "allow", "* --force": "deny"}, "bash": "ask"}
     assert answers(project, "git status", "git push --force") == ["ask", "deny"]

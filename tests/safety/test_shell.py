@@ -5,19 +5,8 @@ import pytest
 from tests.safety.calls import answers, bash, check
 
 HIDING_PLACES = [
-    *(
-        "true && X",
-        "false || X",
-        "true; X",
-        "true\nX",
-        "true | X",
-        "true |& X",
-        "X &",
-        "! X",
-        "time X",
-        "(X)",
-        "{ X; }",
-    ),
+    *("true && X", "false || X", "true; X", "true\nX", "true | X", "true |& X", "X &"),
+    *("! X", "time X", "(X)", "{ X; }"),
     *("echo $(X)", "echo `X`", 'echo "a $(X)"', 'echo "`X`"', "echo `echo \\`X\\``", "cat <(X)", "echo > >(X)"),
     *("echo ${a:-$(X)}", "echo ${a:-`X`}", 'echo "${a#$(X)}"', "echo $((1 + $(X)))", "a=$(X)", "a=(b $(X))"),
     *("cat <<E\n  $(X)\nE", "cat <<-E\n\t`X`\n\tE", "cat <<E && X\nb\nE", "cat <<'E'\nb\nE\nX", "cat <<< $(X)"),
@@ -118,6 +107,37 @@ def test_paths_meet_the_guards(project):
     protected = ["rm -rf .git", "cp a .git/hooks/x", "echo > dropstone.json", "sed -i s/a/b/ .dropstone/x"]
     protected += ["cd .git && echo > config", "find .git -delete", bash("echo > config", workdir=".git")]
     check(project, {"ask": [*secrets, *outside, *protected, bash("ls", workdir="..")]})
+
+
+def test_text_that_looks_like_a_path_meets_no_guard(project):
+    project[".env"], project[".git/HEAD"], project["dropstone.json"] = "", "", "{}"
+    project.config["permission"] = {"bash": "allow"}
+    patterns = ["grep -rn // .", "grep -A 3 ../utils a", "grep -ne /usr/ a", "grep .env .gitignore", "git grep /usr/"]
+    patterns += ["rg -t py /usr/", "sed -n /bin/p a", "awk -F/ '/dev/ {print}'", "jq .env a", "x '// TODO'"]
+    values = ["cut -d/ -f1", "cut -d / a", "sort -t/ a", "tr / _", "expr 4 / 2", "git log --grep=/etc/"]
+    values += ["git commit -am '/etc/x is gone'", "tar cf a --exclude .git .", "find . ! -path './.git/*' -exec x +"]
+    values += ["find . -name .git -prune -o -exec x +", "sed -n 1p dropstone.json"]
+    files = ["grep x .env", "grep -F x .env", "grep -ex .env", "grep .env -e x", "grep -rf a .env", "grep '' .env"]
+    files += ["grep - .env", "grep --regexp=x .env", "grep .e*", "rg --files ..", "git grep x .env", "jq . .env"]
+    files += ["awk -F/ 1 .env", "cut -d/ .env", "git commit -F .env", "find . -name .git -exec rm -r {} +"]
+    check(project, {"allow": [*patterns, *values], "ask": [*files, "sed -ni.bak 1p dropstone.json"]})
+
+
+def test_a_new_file_in_a_new_top_folder_is_outside(project):
+    project.config["permission"] = {"bash": "allow"}
+    check(project, {"ask": ["touch /new", "mkdir -p /new/a", "cp a /new"], "allow": ["x /new/a", "cp /dev/null a"]})
+
+
+def test_a_lines_own_variables_need_no_rule(project):
+    project.config["permissions"] = {"allow": ["echo", "git log"]}
+    asking = ["a=$(ls); echo", "PATH=.; echo", "a=1 echo", "a=.env; echo", "a=1 B=2"]
+    check(project, {"allow": ["last=$(git log -1); echo $last", "a=1 b=2; echo"], "ask": asking})
+
+
+def test_what_find_fills_in_is_never_an_option(project):
+    project.config["permission"] = {"bash": {"*": "allow", "rm -rf *": "deny"}}
+    lines = "find . -exec rm {} +", "find . -exec rm -rf {} +", "find . -exec {} +", "xargs -I {} rm {}"
+    assert answers(project, *lines) == ["allow", "deny", "ask", "ask"]
 
 
 UNCLEAR = ["echo 'a", 'echo "a', "echo $(a", "if true", "fi", "a &&", "| a", "a )", "cat <<E\nb", "a\0", "(" * 5000]

@@ -26,6 +26,7 @@ class Request(NamedTuple):
     scope: str = ""
     rule: Rule | None = None
     exact: Hashable = ""  # what a later call must also have in common with this one
+    savable: bool = False  # the rule is narrow and harmless enough to save with one key
 
 
 async def approve(call: ToolInput, asked_by: list[str]) -> None:
@@ -75,12 +76,9 @@ def _requests(call: ToolInput, asked_by: list[str]) -> list[Request]:
 
 def _request(call: ToolInput, finding: Finding) -> Request:
     need, rule = finding.need, finding.rule
-    shown = need.subject.exact[0] if need.subject.exact else ""
+    shown = need.subject.shown
     scope, pattern = need.scope, need.pattern
     exact: Hashable = ""
-    reason = GUARD_REASONS[need.key].format(shown) if need.is_guard else need.doubt
-    if rule and (rule.binding or not need.is_guard):
-        reason = f"{reason}{', and ' * bool(reason)}the rule {rule} in {rule.source} asks"
     if rule and rule.narrow:  # Approving the ordinary does not cover what a rule singles out.
         exact = f"{rule} {shown}"
         scope = need.scope if need.is_guard and need.key != EXTERNAL else f"{call.tool} on {shown}"
@@ -88,9 +86,18 @@ def _request(call: ToolInput, finding: Finding) -> Request:
             pattern = literal(shown)
     if call.access.command and not need.is_guard:
         scope, exact = "this command", (call.tool, call.access.workdir, call.access.command)
-    key = rule.key if rule and rule.key in need.names else need.key
-    allowing = Rule(key, pattern, "allow") if pattern and not (rule and rule.binding) else None
-    return Request(reason, scope, allowing, exact)
+    if need.doubt or (rule and rule.binding) or not (pattern or shown):
+        return Request(_reason(finding), scope, None, exact)
+    allowing = Rule(rule.key if rule and rule.key in need.names else need.key, pattern or shown, "allow")
+    return Request(_reason(finding), scope, allowing, exact, savable=bool(pattern) and need.key != "protected")
+
+
+def _reason(finding: Finding) -> str:
+    need, rule = finding.need, finding.rule
+    reasons = [GUARD_REASONS[need.key].format(need.subject.shown) if need.is_guard else need.doubt]
+    if rule and (rule.binding or not need.is_guard):
+        reasons.append(f"the rule {rule} in {rule.source} asks")
+    return ", and ".join(filter(None, reasons))
 
 
 def _title(call: ToolInput) -> str:
@@ -108,7 +115,7 @@ def _approval(call: ToolInput, requests: list[Request]) -> Approval:
     if access.workdir and access.workdir != app.cwd:
         reasons.append(f"it runs in {access.workdir}")
     session = _listed([it.scope for it in requests]) if all(it.scope for it in requests) else ""
-    savable = all(it.rule and it.rule.key != "protected" for it in requests)
+    savable = all(it.savable for it in requests)
     always = f"{_rules_text(requests)} in {'this project' if app.root else app.cwd}" if savable else ""
     diff = access.preview() if access.preview else ""
     return Approval(call.call_id, call.tool, _title(call), diff, list(dict.fromkeys(reasons)), session, always)

@@ -18,9 +18,12 @@ def spelled_out(word: Word) -> str:
     return _with_home(word.text, tilde=not word.raw.startswith(("'", '"', "\\")))
 
 
-def named_paths(word: Word, folders: Iterable[str]) -> Iterator[str]:
-    """The paths that an argument may stand for: itself, or the end of `--file=x`, `-fx`, `@x` or `HEAD:x`."""
-    if len(word.text) > PATH_LIMIT or word.text.startswith(("--exclude", "--ignore")):
+def named_paths(word: Word, folders: Iterable[str], creates: bool) -> Iterator[str]:
+    """The paths that an argument may stand for: itself, or the end of `--file=x`, `-fx`, `@x` or `HEAD:x`.
+
+    Where the program `creates` it, no part of an absolute path needs to exist.
+    """
+    if len(word.text) > PATH_LIMIT:
         return
     text = re.sub(r"^file://", "", spelled_out(word) if word.unknown is None else _known_part(word.text))
     if "://" in text:
@@ -30,7 +33,8 @@ def named_paths(word: Word, folders: Iterable[str]) -> Iterator[str]:
         for name in sorted(ends):
             if name and not DEVICES.fullmatch(name):
                 yield from _matches(name, folder) if word.pattern else ()
-                yield from [os.path.join(folder, name)] if _is_plausible(name, folder) else ()
+                if (creates and name.startswith("/")) or _is_plausible(name, folder):
+                    yield os.path.join(folder, name)
 
 
 def _known_part(text: str) -> str:
@@ -50,12 +54,12 @@ def _with_home(text: str, tilde: bool) -> str:
 
 
 def _is_plausible(name: str, folder: str) -> bool:
-    """A file, or a place for one. `/api/users` and `.key` are more likely to be text for grep and jq."""
+    """A file, or a place for one. `/api/users`, `// TODO` and `.key` are more likely to be text."""
     path = os.path.join(folder, name)
     if os.path.lexists(path) or name.startswith((".env", ".git", ".dropstone", "dropstone.json", "../")):
         return True
-    parts = os.path.normpath(path).split("/")
-    return "/" in name and " " not in name.partition("/")[0] and len(parts) > 2 and os.path.isdir(f"/{parts[1]}")
+    top, _, below = os.path.normpath(path).lstrip("/").partition("/")
+    return "/" in name and " " not in name.partition("/")[0] and bool(below) and os.path.isdir(f"/{top}")
 
 
 def _matches(pattern: str, folder: str) -> list[str]:

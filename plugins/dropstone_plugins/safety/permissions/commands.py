@@ -13,6 +13,7 @@ from dropstone_plugins.safety.permissions.paths import Places
 from dropstone_plugins.safety.permissions.prefixes import pattern_for
 from dropstone_plugins.safety.permissions.rules import Subject
 from dropstone_plugins.safety.permissions.syntax import ASSIGNMENT, Redirect, Script, Simple, parse
+from dropstone_plugins.safety.permissions.uses import Use, file_arguments
 from dropstone_plugins.safety.permissions.words import Unclear, Word
 
 WRAPPING_LIMIT = 10
@@ -80,21 +81,22 @@ class _Shell:
             self.folders.enter(item)
             for redirect in item.redirects:
                 yield from self._redirect(redirect)
-            yield from self._command(item, item.words, depth) if item.runs else self._guards(item.words, False)
+            yield from self._command(item, item.words, depth) if item.runs else self._guards(item.words)
 
     def _command(self, command: Simple, written: list[Word], depth: int) -> Iterator[Need]:
         words = list(dropwhile(lambda it: ASSIGNMENT.match(it.text if depth else it.raw), written))
         if not written:
             return
         yield self._rule_need(written, words)
-        yield from self._guards(written[: len(written) - len(words)], False)
+        yield from self._guards(written[: len(written) - len(words)])
         if not words:
             return
         inner = list(programs.inner_commands(words))
         lines = list(programs.inner_lines(words, command.input))
         passed_on = {id(word) for part in (*inner, lines) for word in part}
-        arguments = [] if words[0].text in ("echo", "printf") else [it for it in words[1:] if id(it) not in passed_on]
-        yield from self._guards(arguments, not programs.only_reads(words))
+        for word, use in file_arguments(words):
+            if id(word) not in passed_on:
+                yield from self._guards([word], use)
         for word in programs.outputs(words):
             yield from self._edit(word)
         if depth >= WRAPPING_LIMIT and (inner or lines):
@@ -102,10 +104,14 @@ class _Shell:
         else:
             yield from self._wrapped(command, words, inner, lines, depth + 1)
         if words[0].text in ("cd", "pushd", "popd"):
-            home = Word("~", "~") if words[0].text == "cd" else programs.UNKNOWN
-            target = words[-1] if words[-1].text == "-" else (programs.operands(words, "") or [home])[0]
-            yield from self._guards([home] if target is home else [], False)
-            self.folders.change(target, command.certain)
+            yield from self._change_folder(words, command.certain)
+
+    def _change_folder(self, words: list[Word], certain: bool) -> Iterator[Need]:
+        targets = words[-1:] if words[-1].text == "-" else programs.operands(words, "")
+        if not targets:
+            targets = [Word("~", "~") if words[0].text == "cd" else programs.UNKNOWN]
+            yield from self._guards(targets)
+        self.folders.change(targets[0], certain)
 
     def _wrapped(
         self, command: Simple, words: list[Word], inner: list[list[Word]], lines: list[Word], depth: int
@@ -127,8 +133,8 @@ class _Shell:
         unquoted = [" ".join(it.text for it in part) for part in (written, words)]
         loose = [*unquoted, " ".join(plain), " ".join([*plain[:1], *(it.text for it in words[1:])])]
         subject = Subject([text], [it.rstrip() for it in loose if it])
-        incidental = written[0].raw == "cd" and all(word.literal for word in written)
         pattern = pattern_for([it.raw for it in written if it.raw], all(it.literal for it in written))
+        incidental = _is_incidental(written)
         return Need(self.names, subject, "this command", pattern, incidental=incidental, opening=_opening(words))
 
     def _redirect(self, redirect: Redirect) -> Iterator[Need]:
@@ -141,7 +147,7 @@ class _Shell:
         elif operator != "<":
             yield from self._edit(target)
         if operator in ("<", "<>"):
-            yield from self._guards([target], False)
+            yield from self._guards([target])
 
     def _edit(self, target: Word) -> Iterator[Need]:
         name = spelled_out(target)
@@ -154,16 +160,23 @@ class _Shell:
                 yield edit_need(place)._replace(pattern=literal(place.shown))
                 yield from guard_needs(self.places, place, writes=True)
 
-    def _guards(self, words: list[Word], may_write: bool) -> Iterator[Need]:
-        for path in dict.fromkeys(path for word in words for path in named_paths(word, self.folders.now)):
+    def _guards(self, words: list[Word], use: Use = "reads") -> Iterator[Need]:
+        for path in (path for word in words for path in named_paths(word, self.folders.now, use == "writes")):
             place = self.places.locate(path)
-            # A skill's script may be run, so its folder stays open whatever the program.
-            writes = may_write and not self.places.is_open(place)
+            # A skill's script may be run, so its folder stays open to all but a known writer.
+            writes = use == "writes" or (use == "may write" and not self.places.is_open(place))
             yield from guard_needs(self.places, place, reads=True, writes=writes)
 
 
 def _as_written(words: list[Word]) -> str:
     return " ".join(word.raw for word in words if word.raw)
+
+
+def _is_incidental(written: list[Word]) -> bool:
+    """A plain `cd`, or setting the line's own variables. Those that change what programs do have capitals."""
+    if written[0].raw == "cd":
+        return all(word.literal for word in written)
+    return all(ASSIGNMENT.match(word.raw) and word.raw.partition("=")[0].islower() for word in written)
 
 
 def _opening(words: list[Word]) -> str:

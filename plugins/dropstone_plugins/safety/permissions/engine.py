@@ -35,7 +35,7 @@ def findings(call: ToolInput) -> Iterator[Finding]:
     for need in needs_of(call):
         rule = decide(files, need.names, need.subject)
         if rule and rule.action == "deny":
-            what = f"`{need.subject.exact[0][:200]}`" if need.subject.exact and need.subject.exact[0] else "This call"
+            what = f"`{need.subject.shown[:200]}`" if need.subject.shown else "This call"
             raise PermissionError(f"{what} is denied by the rule {rule} in {rule.source}. Do not work around it.")
         if finding := _weigh(call, files, need, rule):
             yield finding

@@ -15,7 +15,7 @@ class Need(NamedTuple):
     names: tuple[str, ...]  # the tool's own, then the key that governs all of its kind
     subject: Subject
     scope: str  # what a yes for the session covers, in words
-    pattern: str | None  # of the rule that would allow it
+    pattern: str | None  # of a rule that would allow it and is narrow enough to save
     doubt: str = ""  # why the subject is not known for sure
     incidental: bool = False  # needs no rule of its own, like `cd`
     opening: str = ""  # of a command, up to the first word that is only known when it runs
@@ -37,7 +37,9 @@ def needs_of(call: ToolInput) -> Iterator[Need]:
         yield from guard_needs(places, place, writes=True)
     for path in access.reads:
         place = places.locate(path)
-        if not (access.writes or access.command or access.url):
+        if access.writes or access.command or access.url:  # It may carry the content to where `read` can see it.
+            yield Need(("read",), place.subject, "every call to read", "*", incidental=True)
+        else:
             yield Need((call.tool,), place.subject, f"every call to {call.tool}", "*")
         yield from guard_needs(places, place, reads=True)
     if access.url:

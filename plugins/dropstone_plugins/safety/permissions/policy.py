@@ -25,7 +25,7 @@ class Policy:
         if self._configured is None:
             self._configured = _configured(session.app)
         agents = [it.agent for it in reversed(session.lineage) if it.agent.permission]
-        return self._configured + [self._of_agent(agent) for agent in agents]
+        return self._configured + [self._of_agent(session.app, agent) for agent in agents]
 
     def saved(self, app: App) -> RuleFile:
         if self._saved is None:
@@ -40,17 +40,18 @@ class Policy:
             permission.setdefault(rule.key, {})[rule.pattern] = rule.action
         write_record(app, SAVED, permission)
 
-    def _of_agent(self, agent: Agent) -> RuleFile:
+    def _of_agent(self, app: App, agent: Agent) -> RuleFile:
         if agent.name not in self._agents or self._agents[agent.name][0] is not agent:
             source = f"the agent {agent.name}"
-            self._agents[agent.name] = agent, RuleFile(Rule(*it, source) for it in _entries(agent.permission, source))
+            rules = [Rule(*entry, source) for entry in _entries(app, agent.permission, source)]
+            self._agents[agent.name] = agent, RuleFile(rules)
         return self._agents[agent.name][1]
 
 
 def _configured(app: App) -> list[RuleFile]:
     found: dict[int, list[Entry]] = {id(layer): [] for layer in app.config.layers}
     for layer, permission in app.config.each(PERMISSION):
-        found[id(layer)] += _entries(permission, str(layer.path))
+        found[id(layer)] += _entries(app, permission, str(layer.path))
     for layer, lists in app.config.each(SHELL_LISTS):
         found[id(layer)] += [("bash", _with_arguments(it), action) for action in lists for it in lists[action]]
     return [_of_layer(layer, found[id(layer)]) for layer in app.config.layers if found[id(layer)]]
@@ -68,7 +69,7 @@ def _of_layer(layer: Layer, entries: list[Entry]) -> RuleFile:
 def _read_saved(app: App) -> RuleFile:
     source = str(record_path(app, SAVED))
     try:
-        entries = list(_entries(read_record(app, SAVED) or {}, source))
+        entries = list(_entries(app, read_record(app, SAVED) or {}, source))
     except ConfigError as error:
         app.warnings.append(f"Ignoring {error}")
         entries = []
@@ -80,12 +81,14 @@ def _with_arguments(command: str) -> str:
     return command if command.endswith("*") else f"{command} *"
 
 
-def _entries(permission: Any, source: str) -> Iterator[Entry]:
+def _entries(app: App, permission: Any, source: str) -> Iterator[Entry]:
     if not isinstance(permission, Mapping):
         permission = dict.fromkeys(("*", *GUARDS) if permission == "allow" else ("*",), permission)
     for key, value in permission.items():
         for pattern, action in value.items() if isinstance(value, Mapping) else [("*", value)]:
             if action not in tuple(STRICTNESS):
                 raise ConfigError(f"{source}: permission.{key}: {action!r} is not allow, ask or deny.")
-            if pattern != "":  # What an unset {env:NAME} leaves must not stand for everything.
+            if key != "bash" and str(pattern).startswith("../"):  # Paths outside the project are judged as absolute.
+                yield str(key), f"{app.root or app.cwd}/{pattern}", action
+            elif pattern != "":  # What an unset {env:NAME} leaves must not stand for everything.
                 yield str(key), str(pattern), action

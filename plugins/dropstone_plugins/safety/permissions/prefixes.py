@@ -24,6 +24,7 @@ SUBCOMMANDS = {
 }
 NAMED_TASKS = ("make", "just", "npm run", "pnpm run", "yarn run", "bun run", "./gradlew", "mvn")
 LAUNCHERS = ("python -m", "python3 -m", "uv run", "poetry run", "npx", "pnpm exec", "bundle exec")
+INTERPRETERS = r"(i?python|node|deno|bun|ruby|irb|perl|php|lua|R|psql|mysql|sqlite|patch|[a-z]{0,2}sh)[\d.]*"
 
 
 def pattern_for(words: Sequence[str], literal: bool) -> str | None:
@@ -31,10 +32,16 @@ def pattern_for(words: Sequence[str], literal: bool) -> str | None:
     line = " ".join(words)
     if length := _prefix_length(words):
         line = " ".join(words[:length])
-    # `rm $f` could be any rm, and a bare `python` or `python -` runs whatever it is fed.
-    elif not literal or (all(word.startswith("-") for word in words[1:]) and not re.match(r"\./|make$", line)):
+    elif not literal or _runs_its_input(words):  # `rm $f` could be any rm.
         return None
     return None if "*" in line or "?" in line else line + " *" * bool(length)
+
+
+def _runs_its_input(words: Sequence[str]) -> bool:
+    """As `python` and `uv run python -` do."""
+    operands = [word for word in words if not word.startswith("-")]
+    bare = bool(operands) and re.fullmatch(INTERPRETERS, operands[-1].rpartition("/")[2])
+    return "-" in words or (bool(bare) and "--version" not in words)
 
 
 def _prefix_length(words: Sequence[str]) -> int:

@@ -1,8 +1,8 @@
-"""What common programs do with their arguments: run other commands, write files, or only read."""
+"""What common programs do with their arguments: run other commands, or write to a file."""
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
 from dropstone_plugins.safety.permissions.words import Word
@@ -60,11 +60,6 @@ OUTPUT_OPTIONS = {
     "time": "-o --output",
     "tree": "-o",
 }
-READERS = frozenset(
-    {"[", "[[", "cat", "cd", "cmp", "diff", "du", "echo", "file", "find", "grep", "head", "jq", "ls", "printf"}
-    | {"readlink", "realpath", "rg", "sort", "stat", "tail", "test", "tree", "wc"}
-    | {f"git {it}" for it in ("add", "blame", "check-ignore", "commit", "diff", "log", "ls-files", "show", "status")}
-)
 # They evaluate an array's subscript, even from inside single quotes.
 EVALUATORS = frozenset({"[", "[[", "declare", "export", "let", "local", "printf", "read", "test", "typeset", "unset"})
 
@@ -93,6 +88,28 @@ def operands(words: list[Word], valued: str) -> list[Word]:
     return words[index:]
 
 
+def table_keys(words: list[Word]) -> set[str]:
+    """What a table may list the command under: `git`, or `git log`."""
+    name = name_of(words)
+    return {name, *(f"{name} {word.text}" for word in plain_arguments(words)[:1])}
+
+
+def option_values(words: list[Word], table: dict[str, str]) -> Iterator[tuple[Word, Word]]:
+    """For each option that `table` lists for the command: the word that holds its value, and that value."""
+    name = name_of(words)
+    options = [option for key in table_keys(words) for option in table.get(key, "").split()]
+    if name in WRAPPERS and name != "flock":  # Later options are those of the command that it runs.
+        words = words[: len(words) - len(operands(words, WRAPPERS[name][0])) + 1]
+    for option in options:
+        short = len(option) == 2
+        joined = option if short else f"{option}="
+        for word, following in zip(words[1:], [*words[2:], None], strict=False):
+            if word.text.startswith(joined) and word.text != joined:
+                yield word, word._replace(raw=word.raw.removeprefix(joined), text=word.text.removeprefix(joined))
+            elif following and (word.text == option or (short and re.fullmatch(f"-[a-zA-Z]+{option[1]}", word.text))):
+                yield following, following
+
+
 def inner_commands(words: list[Word]) -> Iterator[list[Word]]:
     """Commands that this one runs, given as words."""
     name = name_of(words)
@@ -100,11 +117,11 @@ def inner_commands(words: list[Word]) -> Iterator[list[Word]]:
         rest = iter(words)
         for word in rest:
             if word.text in FIND_RUNS:
-                yield [*map(_placeholder, takewhile(lambda it: it.text not in (";", "+"), rest))]
+                yield _filled(takewhile(lambda it: it.text not in (";", "+"), rest), "./")
     elif name in WRAPPERS and name != "watch" and not (name == "command" and _has(words[:2], "-v", "-V")):
         valued, leading = WRAPPERS[name]
         inner = operands(words, valued)[leading:]
-        yield [*map(_placeholder, inner), UNKNOWN] if inner and name == "xargs" else inner
+        yield [*_filled(inner, ""), UNKNOWN] if inner and name == "xargs" else inner
 
 
 def inner_lines(words: list[Word], given: Word | None) -> Iterator[Word]:
@@ -119,17 +136,11 @@ def inner_lines(words: list[Word], given: Word | None) -> Iterator[Word]:
         yield from (it._replace(text=it.text.partition("=")[2]) for it in words[1:])
     elif name in (*SHELLS, "source", "."):
         yield from _shell_input(words, given or UNKNOWN)
-    yield from _option_values(words, LINE_OPTIONS)
+    yield from (value for _, value in option_values(words, LINE_OPTIONS))
 
 
 def outputs(words: list[Word]) -> Iterator[Word]:
-    return _option_values(words, OUTPUT_OPTIONS)
-
-
-def only_reads(words: list[Word]) -> bool:
-    plain = plainly(words)
-    changes = _has(words, "-delete", *FIND_RUNS)
-    return not changes and not READERS.isdisjoint({plain[0], " ".join(plain[:2])})
+    return (value for _, value in option_values(words, OUTPUT_OPTIONS))
 
 
 def hides_a_command(words: list[Word]) -> bool:
@@ -141,8 +152,9 @@ def _has(words: list[Word], *texts: str) -> bool:
     return any(word.text in texts for word in words)
 
 
-def _placeholder(word: Word) -> Word:
-    return word._replace(unknown=0) if word.text == "{}" else word
+def _filled(words: Iterable[Word], start: str) -> list[Word]:
+    """Of what replaces `{}`, only the `start` is known. What find puts there is a path, never an option."""
+    return [Word(it.raw, f"{start}{{}}", len(start)) if it.text == "{}" else it for it in words]
 
 
 def _shell_input(words: list[Word], given: Word) -> list[Word]:
@@ -155,18 +167,3 @@ def _shell_input(words: list[Word], given: Word) -> list[Word]:
         return [UNKNOWN]
     from_input = "s" in flags or not rest or rest[0].text in ("/dev/stdin", "/dev/fd/0")
     return [given] if from_input and not _has(words, "--version", "--help") else []
-
-
-def _option_values(words: list[Word], table: dict[str, str]) -> Iterator[Word]:
-    plain = plainly(words)
-    options = " ".join(table.get(key, "") for key in {plain[0], " ".join(plain[:2])}).split()
-    if plain[0] in WRAPPERS and plain[0] != "flock":  # Later options are those of the command that it runs.
-        words = words[: len(words) - len(operands(words, WRAPPERS[plain[0]][0])) + 1]
-    for word, following in zip(words[1:], [*words[2:], None], strict=False):
-        for option in options:
-            joined = f"{option}=" if option.startswith("--") else option if len(option) == 2 else None
-            bundled = joined == option and re.fullmatch(f"-[a-zA-Z]+{option[1]}", word.text)
-            if following and (word.text == option or (bundled and not word.text.startswith(option))):
-                yield following
-            elif joined and word.text.startswith(joined) and word.text != joined:
-                yield word._replace(raw=word.raw.removeprefix(joined), text=word.text.removeprefix(joined))

@@ -24,6 +24,10 @@ class Subject(NamedTuple):
     host: str = ""  # of a URL
     line: str = ""  # that a command is part of, for ask and deny patterns that span commands, like `curl * | sh`
 
+    @property
+    def shown(self) -> str:
+        return self.exact[0] if self.exact else ""
+
 
 class Rule:
     """An action for the tools that `key` names. A `binding` ask cannot be overridden by a later file."""
@@ -31,7 +35,7 @@ class Rule:
     def __init__(self, key: str, pattern: str, action: Action, source: str = "", binding: bool = False) -> None:
         self.key, self.pattern, self.action, self.source, self.binding = key, pattern, action, source, binding
         self.narrow = bool(pattern.strip("*"))
-        self.literals = _literals(pattern.removesuffix(" *"))
+        self.literals = _literals(pattern)
 
     def __str__(self) -> str:
         value = {self.pattern: self.action} if self.narrow else self.action
@@ -95,6 +99,7 @@ class RuleFile:
         self.rules = list(rules)
         lifted = {rule.key for rule in self.rules if rule.action == "allow" and not rule.narrow}
         self.asks_nothing = lifted >= {"*", *GUARDS}  # as the bare "allow" does
+        self._patterns = {rule.pattern for rule in self.rules}
         self._ranked: dict[tuple[str, ...], list[Rule]] = {}
 
     def governing(self, names: tuple[str, ...]) -> list[Rule]:
@@ -102,7 +107,9 @@ class RuleFile:
 
         def rank(rule: Rule) -> tuple[object, ...]:
             by_name = (rule.key == names[0], rule.key in names, _literals(rule.key))
-            return rule.action == "deny" and rule.narrow, by_name, rule.literals, STRICTNESS[rule.action]
+            # On `git push` itself, `git push *` is no more specific than `git push`.
+            literals = rule.literals + (f"{rule.pattern} *" in self._patterns)
+            return rule.action == "deny" and rule.narrow, by_name, literals, STRICTNESS[rule.action]
 
         if names not in self._ranked:
             rules = [rule for rule in self.rules if any(map(rule.governs, names))]

@@ -1,7 +1,7 @@
 """Find every simple command in a bash line.
 
-Whatever is not understood raises `Unclear`. A grammar for highlighting would not do: it guesses, and
-a guess that passes over a substitution in a here-document or in ${ } lets a command through unjudged.
+Whatever is not understood raises `Unclear`. tree-sitter-bash would not do: it passes over some substitutions in
+here-documents and in nested backticks, and each one that it misses is a command that runs unjudged.
 """
 
 import re
