@@ -176,6 +176,28 @@ def test_changing_the_rules_neither_creates_nor_deletes(project):
     round_trip(project, bash("echo src > .gitignore; echo 4 > src/a"), bash("echo 5 > build/o; echo 6 > x.log"))
 
 
+@pytest.mark.parametrize("restart", [False, True])
+def test_output_that_is_ignored_later_and_built_again_does_not_block_undo(project, restart):
+    project["source"] = "old\n"
+    steps = [
+        bash("echo new > source; mkdir out; echo 1 | tee out/built out/same x.o"),
+        write(".gitignore", "out/\n*.o\n"),
+        bash("echo 2 | tee out/built x.o"),
+    ]
+    for prompt in [[step] for step in steps] if restart else [steps]:
+        project.run(*prompt, resume=prompt[0] is not steps[0])
+    text = [command(project, "undo").text for _ in range(1 + restart)][-1]
+    assert "kept      out/built" in text and "kept      x.o" in text
+    left = {name: content for name, (_, content) in snapshot(project.path).items()}
+    assert left == {"source": b"old\n", "out": b"", "out/built": b"2\n", "x.o": b"2\n"}
+
+
+def test_a_new_file_that_outgrows_the_limit_does_not_block_undo(project, monkeypatch):
+    monkeypatch.setattr(scan, "LARGEST_SCANNED", 1000)
+    project.run(bash("touch a log"), bash("seq 1000 >> log"), bash("seq 2000 >> log"))
+    assert "log: too large" in command(project, "undo").text and os.listdir(project.path) == ["log"]
+
+
 def test_a_new_folders_own_rules_apply_at_once(project):
     project.run(bash("mkdir -p app/deps; echo deps > app/.gitignore; seq 1000 > app/deps/big"))
     assert stored_bytes(project) < 100

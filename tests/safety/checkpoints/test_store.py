@@ -7,7 +7,7 @@ import pytest
 
 from dropstone import DropstoneError
 from dropstone.testing import Call
-from dropstone_plugins.safety.checkpoints import objects, pruning, scan, tree
+from dropstone_plugins.safety.checkpoints import objects, pruning, repository, scan, tree
 from dropstone_plugins.safety.checkpoints.objects import Objects
 from tests.safety.checkpoints.support import bash, between, command, live, store, stored_bytes, until, write
 
@@ -49,6 +49,16 @@ def test_a_second_session_reads_no_unchanged_file(project, monkeypatch):
     project["a"], read = "changed", spy(monkeypatch, objects, "_read")
     project.run(bash("true"))
     assert set(read) == {(f"{project.path}/a",)}
+
+
+@pytest.mark.usefixtures("borrowing")
+def test_a_second_session_does_not_list_an_unchanged_index(project, monkeypatch):
+    project["a"], project["d/b"] = "a", "b"
+    project.commit()
+    project.run(bash("echo 1 >> a; mkdir new; touch new/c"))
+    project["d/b"], listed = "changed", spy(monkeypatch, repository.Repository, "_list")
+    project.run(bash("true"))
+    assert not listed
 
 
 def test_the_baseline_is_taken_while_the_model_thinks(project):

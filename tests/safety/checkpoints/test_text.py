@@ -70,7 +70,6 @@ def test_a_merge_keeps_every_line_that_either_side_added(base, ours, theirs):
         (b"a\n", b"a\nb\n", b"a\nc\n", None),
         (b"a\nb\nc\n", b"c\n", b"a\nx\nb\nc\n", None),
         (b"a\n", b"a\nb\n", b"a", None),
-        (b"\0\na\nb\n", b"\0\nA\nb\n", b"\0\na\nB\n", None),
     ],
 )
 def test_only_overlapping_edits_conflict(base, ours, theirs, merged):

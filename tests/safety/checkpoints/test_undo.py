@@ -89,6 +89,40 @@ def test_a_conflict_changes_nothing_and_names_the_file(project, later, named):
     assert snapshot(project.path) == before and not list(project.path.parent.glob("elsewhere/*"))
 
 
+def test_binary_files_are_not_merged(project):
+    project["a"] = "\0\n" + LINES
+    project.run(bash("sed -i 's/line 2/agent/' a"))
+    project["a"] += b"user\n"
+    with pytest.raises(DropstoneError, match="a: changed since, and binary"):
+        command(project, "undo")
+
+
+def test_what_the_user_put_back_by_hand_is_no_conflict(project):
+    project["a"] = project["gone"] = "old\n"
+    mine = between(lambda: project.sh("echo user > a"), bash("echo again > a"))
+    project.run(bash("echo agent | tee a new; rm gone"), mine)
+    project.sh("echo old | tee a gone; chmod 600 gone")
+    command(project, "undo")
+    assert (project["a"], project["new"], snapshot(project.path)["gone"]) == (b"old\n", None, (0o100600, b"old\n"))
+
+
+@pytest.mark.usefixtures("either_way")
+@pytest.mark.parametrize("calls", [[write("a", "new"), write("b", "new")], [bash("echo new | tee a b")]])
+def test_what_a_formatter_plugin_rewrites_belongs_to_the_call(project, calls):
+    source = """
+@hookimpl
+def tool_execute_after(input):
+    for path in input.access.writes or map(input.path, "ab"):
+        path.write_text("formatted")
+"""
+    project.add_plugin("formatter", source)
+    project["a"] = "old"
+    project.run(*calls)
+    assert "merged" not in command(project, "undo").text and (project["a"], project["b"]) == (b"old", None)
+    command(project, "redo")
+    assert project["a"] == project["b"] == b"formatted"
+
+
 @pytest.mark.usefixtures("either_way")
 def test_what_the_user_did_between_calls_is_left_out(project):
     project["a"] = LINES

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 
 import anyio
 
-from dropstone import Command, Reply, Session, ToolInput, UserMessage, hookimpl
+from dropstone import App, Command, Reply, Session, ToolInput, UserMessage, hookimpl
 
 if TYPE_CHECKING:
     from dropstone_plugins.safety.checkpoints.recorder import Recorder
@@ -76,7 +76,19 @@ def tool_execute_around(input: ToolInput) -> AbstractAsyncContextManager[None] |
     if input.from_user or (input.spec and input.spec.read_only):
         return None
     state = input.session.root.state(Checkpoints)
-    return state.recorder(input.session).recording(state.cycle, state.prompt, input.access.writes)
+    return state.recorder(input.session).recording(state.cycle, state.prompt, input)
+
+
+@hookimpl
+async def tool_result_limit(input: ToolInput) -> None:
+    """A formatter rewrites files in `tool_execute_after`, which is just over. No bundled plugin does."""
+    if (recorder := input.session.root.state(Checkpoints).loaded) and _has_outside_after_hook(input.session.app):
+        await recorder.extend(input)
+
+
+def _has_outside_after_hook(app: App) -> bool:
+    plugins = (app.plugins.get(it.plugin_name) for it in app.hooks.implementations("tool_execute_after"))
+    return any(it is None or it.source != "bundled" for it in plugins)
 
 
 @hookimpl

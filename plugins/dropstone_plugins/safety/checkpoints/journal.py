@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from dropstone import DropstoneError
-from dropstone_plugins.safety.checkpoints.entries import IGNORED, Change, Entry, same
+from dropstone_plugins.safety.checkpoints.entries import IGNORED, Change, Entry, is_file, same
 from dropstone_plugins.safety.checkpoints.objects import FORMAT
 
 
@@ -54,6 +54,7 @@ class Cycles:
         self._undone: list[Cycle] = []
         self._since_undo: set[Cycle] = set()
         self.unfinished: tuple[str, Cycle] | None = None
+        self.unfollowed: set[str] = set()  # files and folders that commands can change with no copy being taken
         self._prompts: dict[str, str] = {}
         for record in records:
             self._apply(record)
@@ -70,6 +71,9 @@ class Cycles:
                 self._prompts[record["cycle"]] = record["prompt"]
             case "edit":
                 self._edit(record["cycle"], changes, record["command"]).time = record["time"]
+                self.unfollowed.update(it.path for it in changes if it.lacking and is_file(it.after))
+            case "hidden":
+                self.unfollowed.update(record["paths"])
             case "undo" | "redo":
                 self._restore(record["type"], record["cycle"], changes, record["time"])
             case "finished" if self.unfinished:

@@ -65,6 +65,7 @@ class Ledger:
         try:
             with self.objects.in_use():
                 tracker.survey(check)
+            self._note_hidden(tracker)
         except BaseException:
             tracker.close()
             raise
@@ -96,6 +97,11 @@ class Ledger:
             self._settle()
             self._mark([it for it in self.calls if it is not call])
 
+    def extend(self, call: Call) -> None:
+        """Put what has changed since the last call ended down to that call too."""
+        self._mark([*self.calls, call])
+        self.end(call)
+
     def close(self) -> None:
         if self.tracker:
             self.tracker.close()
@@ -107,9 +113,15 @@ class Ledger:
     def _new_tracker(self, root: str) -> Tracker:
         return Tracker(Workspace(root, self._own, self.objects, self._git), self._folder / TREE)
 
+    def _note_hidden(self, tracker: Tracker) -> None:
+        if tracker.hidden:
+            self.journal.append("hidden", paths=tracker.hidden)
+            tracker.hidden = []
+
     def _catch_up(self, check: Callable[[], None]) -> None:
         if self.tracker:
             self.tracker.catch_up(check)
+            self._note_hidden(self.tracker)
             tree, busy = self.tracker.space.tree, set(self._followed())
             covered = {path for path in self._named if (it := tree.get(path)) and it.covered} - busy
             self._named = {path: it for path, it in self._named.items() if path not in covered}

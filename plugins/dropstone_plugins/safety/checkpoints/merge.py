@@ -20,9 +20,7 @@ class Hunk(NamedTuple):
 
 
 def merge(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
-    """`base` with both sides' changes; None if they touch the same lines, or a side is not text."""
-    if b"\0" in base or b"\0" in ours or b"\0" in theirs:
-        return None
+    """`base` with both sides' changes; None if they touch the same lines."""
     lines = base.splitlines(keepends=True)
     changes = sorted({it for side in (ours, theirs) for it in hunks(lines, side.splitlines(keepends=True))})
     if any(later.start < earlier.end or later[:2] == earlier[:2] for earlier, later in pairwise(changes)):

@@ -2,10 +2,11 @@
 
 import os
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from itertools import zip_longest
+from pathlib import PurePath
 
-from dropstone_plugins.safety.checkpoints.entries import NEW_FOLDER, Change, Entry, is_file, is_folder, same
+from dropstone_plugins.safety.checkpoints.entries import NEW_FOLDER, Change, Entry, is_file, is_folder, kind, same
 from dropstone_plugins.safety.checkpoints.merge import merge
 from dropstone_plugins.safety.checkpoints.objects import MissingObject, Objects
 
@@ -18,12 +19,14 @@ class Plan:
     """`changes` lead from what is on disk to the goal. With any `conflicts`, none of them may be made.
 
     `torn` says that a restore of these paths was cut short, and may have left one of them halfway.
+    A new file in an `unfollowed` place, such as build output that was ignored later, stays if it has changed: the
+    change may well be a later command's, which is no reason to refuse.
     """
 
-    def __init__(self, steps: Mapping[str, Sequence[Change]], objects: Objects, torn: bool) -> None:
+    def __init__(self, steps: Mapping[str, Sequence[Change]], objects: Objects, torn: bool, unfollowed: Set[str]):
         self.conflicts: dict[str, str] = {}
         self.merged: set[str] = set()
-        self.kept: list[str] = []  # folders that would go, but hold other files
+        self.kept: dict[str, str] = {}  # what would go but stays, with the reason
         self._objects, self._torn = objects, torn
         self._paths: dict[str, Change] = {}
         self._real: dict[str, bool] = {"/": True}
@@ -32,7 +35,11 @@ class Plan:
             try:
                 self._paths[path] = self._aim(path, steps[path])
             except (Conflict, MissingObject) as error:
-                self.conflicts[path] = str(error)
+                places = (path, *map(str, PurePath(path).parents))
+                if steps[path][-1].after is None and not unfollowed.isdisjoint(places):
+                    self.kept[path] = "it changed while it was not covered"
+                else:
+                    self.conflicts[path] = str(error)
         for path in sorted(self._paths, reverse=True):  # What a folder holds comes before it.
             self._spare_contents(self._paths[path])
         for change in self.changes:
@@ -46,6 +53,8 @@ class Plan:
         now = goal = self._current(path)
         if now and not now.covered:
             raise Conflict(f"no copy of it can be kept ({now.lacking})")
+        if same(now, steps[-1].after):
+            return Change(path, now, now)
         for step in steps:
             goal = step.after if self._torn and self._halfway(goal, step) else self._advance(goal, step)
         if goal and goal.digest and not same(now, goal):
@@ -85,6 +94,8 @@ class Plan:
             return now if is_folder(goal) else goal
         if now is None and is_folder(base) and is_folder(goal):
             return None
+        if now and goal and base is None and kind(now) == kind(goal) and now.digest == goal.digest:
+            return now  # Brought back by hand, with another mode.
         if not (now and base and goal and is_file(now) and is_file(base) and is_file(goal)):
             raise Conflict("deleted since" if now is None else "created since" if base is None else "changed since")
         self.merged.add(step.path)
@@ -95,8 +106,10 @@ class Plan:
             return goal
         if goal.digest == base.digest:
             return now
-        content = merge(*(self._objects.get(it.digest) for it in (base, now, goal)))
-        if content is None:
+        versions = [self._objects.get(it.digest) for it in (base, now, goal)]
+        if any(b"\0" in it for it in versions):
+            raise Conflict("changed since, and binary files cannot be merged")
+        if (content := merge(*versions)) is None:
             raise Conflict("changed since, in the same place")
         inode = now.inode if goal.inode == base.inode else goal.inode
         return goal._replace(inode=inode, size=len(content), digest=self._objects.put(content))
@@ -112,7 +125,7 @@ class Plan:
         if goal:
             self.conflicts[path] = "a folder with other files is in the way"
         else:
-            self.kept.append(path)
+            self.kept[f"{path}/"] = "it holds other files"
 
     def _provide_folder(self, change: Change) -> None:
         if change.after is None:

@@ -1,16 +1,16 @@
 """Hold each call between two looks at the files, without blocking the event loop."""
 
 import os
-from collections.abc import AsyncIterator, Callable, Collection
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, nullcontext, suppress
-from pathlib import Path
+from functools import partial
 from typing import TypeVar
 
 import anyio
 from anyio.from_thread import check_cancelled
 from anyio.to_thread import run_sync
 
-from dropstone import Alert, DropstoneError, Session, ToolError, describe
+from dropstone import Alert, DropstoneError, Session, ToolError, ToolInput, describe
 from dropstone_plugins.common.folders import private_folder, session_folder
 from dropstone_plugins.common.git import INERT
 from dropstone_plugins.common.processes import prepare_process
@@ -31,6 +31,7 @@ class Recorder:
         self._session = session
         self._ledger: Ledger | None = None
         self._surveyed = ""  # the cycle that last had a baseline
+        self._last: tuple[ToolInput, Ledger, Call] | None = None  # a call that ended, until anything else starts
         self._beating = self._warned = self._closed = False
         self._background = anyio.CancelScope()
         # Taken in this order. A survey holds only the first, so edit tools need not wait for it.
@@ -50,8 +51,8 @@ class Recorder:
             await run_sync(prune, ledger.objects, self._session.app.data_dir, check_cancelled)
 
     @asynccontextmanager
-    async def recording(self, cycle: str, prompt: str, writes: Collection[Path]) -> AsyncIterator[None]:
-        call = Call(cycle, prompt, writes)
+    async def recording(self, cycle: str, prompt: str, input: ToolInput) -> AsyncIterator[None]:
+        call, self._last = Call(cycle, prompt, input.access.writes), None
         try:
             ledger = await self._begin(call)
         except OSError as error:
@@ -61,7 +62,15 @@ class Recorder:
             yield
         finally:
             with anyio.CancelScope(shield=True):
-                await self._end(ledger, call)
+                self._last = input, ledger, call
+                await self._end(ledger, partial(ledger.end, call))
+
+    async def extend(self, input: ToolInput) -> None:
+        """Count what has changed since this call ended as its work."""
+        if self._last and self._last[0] is input:
+            _, ledger, call = self._last
+            with anyio.CancelScope(shield=True):
+                await self._end(ledger, partial(ledger.extend, call))
 
     async def while_idle(self, work: Callable[[Ledger], T]) -> T:
         """Run `work` in a thread, to its end, while no call can start."""
@@ -69,6 +78,7 @@ class Recorder:
             ledger = await self._open()
             if ledger.calls:
                 raise DropstoneError("A tool is changing files right now. Wait for it, or stop it with Esc.")
+            self._last = None
             return await run_sync(work, ledger)
 
     async def aclose(self) -> None:
@@ -120,11 +130,11 @@ class Recorder:
             self._session.tasks.start_soon(self._beat)
         return ledger
 
-    async def _end(self, ledger: Ledger, call: Call) -> None:
+    async def _end(self, ledger: Ledger, record: Callable[[], None]) -> None:
         async with self._writing:
             try:
                 if ledger is self._ledger:
-                    await run_sync(ledger.end, call)
+                    await run_sync(record)
             except Exception as error:
                 self._background.cancel()
                 self._drop()

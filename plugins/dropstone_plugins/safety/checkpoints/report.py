@@ -26,7 +26,7 @@ class Report:
         changes = plan.changes
         parents = {it.path.rpartition("/")[0] for it in changes}  # A folder goes without saying beside its files.
         lines = [self._restored(it, plan) for it in changes if it.path not in parents or not _only_folder(it)]
-        lines += [f"kept      {self.name(path)}/ (it holds other files)" for path in sorted(plan.kept)]
+        lines += [f"kept      {self.name(path)} ({reason})" for path, reason in sorted(plan.kept.items())]
         return _listed(lines) or ["  The files were already that way."]
 
     def reasons(self, reasons: Mapping[str, str]) -> list[str]:

@@ -47,6 +47,8 @@ class Scan:
     def __init__(self, space: Workspace, blame: bool, check: Callable[[], None]) -> None:
         self.changes: list[Change] = []
         self.updates: list[tuple[str, Entry | None]] | None = []  # None when there are too many to list
+        self.judged: set[str] = set()  # folders whose `rules` or `index` it set
+        self.hidden: list[str] = []  # paths that were covered and no longer are, by no command's doing
         self.rules_changed = self.short_of_room = False
         self._space, self._tree, self._blame, self._check = space, space.tree, blame, check
         self._tracked = lru_cache(16)(Scope.tracked)
@@ -100,6 +102,7 @@ class Scan:
         scope = space.scopes.enter(path, present)
         if not names and not self._borrowing:  # All in a new folder is judged now, and needs no look at the index.
             folder.rules, folder.index = scope.key, 0
+            self.judged.add(path)
         basis = scope.key, self._index_checksum(scope, folder)
         outdated = (folder.rules, folder.index) != basis
         if not untouched or (outdated and not self._blame):
@@ -108,6 +111,7 @@ class Scan:
             folder.listed = listed
         if outdated:
             folder.rules, folder.index = (0, 0) if self._blame else basis
+            self.judged.add(path)
             self.rules_changed |= self._blame
         return folder
 
@@ -145,7 +149,7 @@ class Scan:
         if ignored:
             self._record(folder, path, old, unsaved(status, entries.IGNORED))
         elif not old or not _still_good(old, status, touched) or (rejudge and self._unbacked(scope, name, old)):
-            self._record(folder, path, old, self._save(path, status, old, self._in_git(scope, name)))
+            self._record(folder, path, old, self._save(path, status, old, self._in_git(scope, name, old, rejudge)))
 
     def _is_ignored(self, scope: Scope, name: str, status: os.stat_result) -> bool:
         if name == ".git" or (path := f"{scope.folder}/{name}") == self._space.own:
@@ -156,11 +160,13 @@ class Scan:
         """Git is free to drop a blob that its index no longer lists."""
         return old.lacking == entries.IN_GIT and old.digest != self._tracked(scope).get(name)
 
-    def _in_git(self, scope: Scope, name: str) -> str:
+    def _in_git(self, scope: Scope, name: str, old: Entry | None, rejudge: bool) -> str:
         """The digest to borrow. Only the project's own repository lends: one inside it is deleted with its files."""
         repository = scope.repository
         if not (self._borrowing and repository and repository.folder == self._space.root):
             return ""
+        if not rejudge:  # The index holds what it held, and listing it costs more than copying a few files.
+            return old.digest if old and old.lacking == entries.IN_GIT else ""
         return self._tracked(scope).get(name, "") if repository.large or self._copied > COPIED_BEFORE_BORROWING else ""
 
     def _save(self, path: str, status: os.stat_result, old: Entry | None, in_git: str) -> Entry:
@@ -190,6 +196,8 @@ class Scan:
             self._forget(path, gone=new is None or kind(new) not in (0, kind(old)))
         if self._blame and not same(old, new):
             self.changes.append(Change(path, old, new))
+        elif old and new and old.covered and not new.covered:
+            self.hidden.append(path)
         if new:
             folder.entries[path.rpartition("/")[2]] = new
         else:

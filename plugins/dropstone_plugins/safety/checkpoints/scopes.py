@@ -66,8 +66,10 @@ class Scopes(dict[str, Scope]):
         self.pop(folder, None)
         self.repositories.pop(folder, None)
 
-    def versions(self) -> dict[str, object]:
+    def refresh(self) -> None:
         """Look at every repository's index again."""
         for repository in self.repositories.values():
             repository.refresh()
+
+    def versions(self) -> dict[str, object]:
         return {folder: it.version for folder, it in self.repositories.items()}

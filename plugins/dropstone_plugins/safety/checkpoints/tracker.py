@@ -21,6 +21,7 @@ class Tracker:
     def __init__(self, space: Workspace, file: Path) -> None:
         self.space, self._path = space, str(file)
         self.short_of_room = False
+        self.hidden: list[str] = []  # paths that have ceased to be covered, until someone takes note
         self._cache = space.objects.folder / "trees" / digest_of(os.fsencode(space.root))
         self._file: BinaryIO | None = None
         self._written = 0
@@ -35,7 +36,7 @@ class Tracker:
             if not all(objects.has(digest, size) for digest, size in folder.stored()):
                 del tree.folders[path]
         self.space.watches.drain()
-        self.space.scopes.versions()
+        self.space.scopes.refresh()
         scan = Scan(self.space, False, check)
         try:
             scan.everything()
@@ -51,6 +52,7 @@ class Tracker:
         """Whether nothing has happened since the last look. It takes microseconds."""
         touched = self.space.watches.drain()
         self._touched = None if touched is None or self._touched is None else self._touched | touched
+        self.space.scopes.refresh()
         self._rules_changed |= self.space.scopes.versions() != self.space.tree.versions
         return self._touched == set() and not self._rules_changed
 
@@ -98,10 +100,11 @@ class Tracker:
 
     def _save(self, scan: Scan) -> None:
         self.short_of_room |= scan.short_of_room
+        self.hidden += scan.hidden
         if self._file is None or scan.updates is None or self._file.tell() > self._written + MOST_APPENDED:
             self._rewrite()
-        elif scan.updates:
-            self.space.tree.write_updates(self._file, scan.updates)
+        elif scan.updates or scan.judged:
+            self.space.tree.write_updates(self._file, scan.updates, scan.judged)
 
     def _rewrite(self) -> None:
         if self._file:

@@ -31,7 +31,7 @@ def travel(direction: str, journal: Journal, objects: Objects) -> Outcome:
             return Outcome(None, None, passed)
         if cycle.torn:
             clear_drafts(cycle.steps)
-        plan = Plan(steps := _steps(direction, cycle), objects, cycle.torn)
+        plan = Plan(steps := _steps(direction, cycle), objects, cycle.torn, cycles.unfollowed)
         if not plan.conflicts:
             changes = plan.changes
             _keep_safe(changes, cycle, objects)

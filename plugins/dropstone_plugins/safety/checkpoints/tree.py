@@ -96,8 +96,11 @@ class Tree:
         _write_frame(file, ("versions", self.versions))
         file.flush()
 
-    def write_updates(self, file: BinaryIO, updates: Iterable[tuple[str, Entry | None]]) -> None:
-        _write_frame(file, ("updates", [(path, entry and tuple(entry)) for path, entry in updates]))
+    def write_updates(self, file: BinaryIO, updates: Iterable[tuple[str, Entry | None]], judged: Iterable[str]) -> None:
+        """Add new entries, and the `rules` and `index` of the folders that were `judged` anew."""
+        rows = [(path, entry and tuple(entry)) for path, entry in updates]
+        bases = [(path, it.rules, it.index) for path in judged if (it := self.folders.get(path))]
+        _write_frame(file, ("update", rows, bases, self.versions))
         file.flush()
 
     def read(self, path: str) -> bool:
@@ -108,9 +111,13 @@ class Tree:
                 self.folders[fields[0]] = Folder(*fields[1:])
             elif kind == "versions":
                 self.versions, whole = fields[0], True
-            else:
-                for updated, row in fields[0]:
+            elif kind == "update":
+                rows, bases, self.versions = fields
+                for updated, row in rows:
                     self._update(updated, row and Entry(*row))
+                for judged, rules, index in bases:
+                    if folder := self.folders.get(judged):
+                        folder.rules, folder.index = rules, index
         return whole
 
     def _update(self, path: str, entry: Entry | None) -> None:
@@ -120,7 +127,7 @@ class Tree:
         else:
             self.folders.pop(path, None)
         if folder := self.folders.get(parent):
-            folder.listed, folder.rules = None, 0
+            folder.listed = None
             if entry:
                 folder.entries[name] = entry
             else:
