@@ -84,6 +84,14 @@ def test_a_new_skill_loads_without_changing_the_prompt(project):
     assert "Tag then push" in run.outputs[1] and run.requests[0]["messages"][0] == run.requests[-1]["messages"][0]
 
 
+@pytest.mark.parametrize(("tools", "listed"), [("Read, Skill", True), ("Read", False)])
+def test_a_subagent_hears_of_skills_if_it_can_load_them(project, tools, listed):
+    project[".claude/skills/ship/SKILL.md"] = skill()
+    project[project.config_dir / "agents/mine.md"] = f"---\ntools: {tools}\n---\nWork."
+    run = project.run(Call("task", description="a job", prompt="Go.", subagent_type="mine"))
+    assert ("releases" in run.sent(1)) == listed
+
+
 def test_slash_name_loads_it_with_arguments(project):
     more = "disable-model-invocation: true\nhooks:\n  Stop: x\n"
     project[".claude/skills/ship/SKILL.md"] = skill(body="Tag $ARGUMENTS now.", more=more)

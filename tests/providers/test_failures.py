@@ -29,6 +29,10 @@ pytestmark = pytest.mark.anyio
         ("This model's maximum prompt length is 131072", 131_072),
         ("Please reduce the length of the messages", None),
         ("The model is loaded with context length of only 4096 tokens", 4096),
+        ("prompt too long; exceeded max context length by 100 tokens", None),
+        ("Input tokens exceed the configured limit of 272000 tokens", None),
+        ("Trying to keep the first 9000 tokens when context the overflows", None),
+        ("The request exceeds the model's context length", None),
         ("Input is too long for requested model.", None),
         ("Your request exceeded model token limit: 262144", 262_144),
     ],
@@ -91,6 +95,7 @@ def test_a_wait_can_be_interrupted(project):
     [
         (error("Incorrect key: test-key", 401), ["[key]", "dropstone login local"]),
         (error("model not found", 404), ["dropstone models", "baseURL"]),
+        (error("library/m does not support tools"), ["a model that can call tools"]),
         (error("Pay up", 402), ["Add credit"]),
         (Raw("", 429, {"retry-after": "3600"}), ["wait 3600 s"]),
         (Raw("<html><h1>Welcome</h1></html>"), ["not a model's stream", "/v1"]),

@@ -80,6 +80,14 @@ def test_a_key_that_is_refused_is_not_stored(project, monkeypatch):
     assert (done.returncode, key_file(project).exists()) == (2, False) and "refused that key" in done.stderr
 
 
+def test_a_key_that_may_not_list_models_is_stored(project, monkeypatch):
+    serve(project, "openai")
+    monkeypatch.setattr(_Handler, "do_GET", lambda handler: handler._send(Raw("Missing scopes: api.model.read", 403)))
+    assert (
+        project.cli("login", "openai", stdin="narrow\n").returncode == 0 and "narrow" in key_file(project).read_text()
+    )
+
+
 def test_a_damaged_key_store_is_reported_and_left_alone(project):
     serve(project, "mine", "m")
     project[key_file(project)] = "{broken"

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from dropstone import DropstoneError
+from dropstone_plugins.common.surrogates import whole_characters
 
 FILE_LIMIT = 1024 * 1024
 HEADER_LIMIT = 64 * 1024
@@ -122,7 +123,7 @@ def _split(text: str) -> tuple[str, str]:
 
 
 def _one_line(text: str) -> str:
-    return " ".join(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").split())  # Pairs "\ud83d\ude80".
+    return " ".join(whole_characters(text).split())
 
 
 def _load_yaml(key: str, source: str) -> Any:

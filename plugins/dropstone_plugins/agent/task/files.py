@@ -80,8 +80,12 @@ def _unknown_fields(document: Document) -> list[str]:
 
 
 def _ignored_fields(document: Document) -> list[str]:
-    loosens = document.text("permissionMode") not in ("", "default", "plan")
-    return _unknown_fields(document) + ["permissionMode"] * loosens + ["model"] * (wanted_model(document) is None)
+    ignored = _unknown_fields(document)
+    if document.text("permissionMode") not in ("", "default", "plan"):  # The others approve calls.
+        ignored.append("permissionMode")
+    if wanted_model(document) is None:
+        ignored.append("model")
+    return ignored
 
 
 def _choice(document: Document, key: str, *choices: str) -> str:

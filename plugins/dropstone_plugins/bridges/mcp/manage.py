@@ -67,6 +67,10 @@ def _status(server: Server) -> str:
         return "starting"
     if server.problem:
         return f"not available. {server.problem}"
-    counts = {"tool": len(server.listing.tools), "prompt": len(server.listing.prompts)}
-    parts = [f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts.items() if count or noun == "tool"]
-    return "connected: " + ", ".join(parts + ["resources"] * server.listing.has_resources)
+    listing = server.listing
+    prompts = f", {_counted(len(listing.prompts), 'prompt')}" if listing.prompts else ""
+    return f"connected: {_counted(len(listing.tools), 'tool')}{prompts}{', resources' if listing.has_resources else ''}"
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"

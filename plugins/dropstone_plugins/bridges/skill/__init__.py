@@ -37,6 +37,8 @@ async def session_open(session: Session) -> None:
 
 @hookimpl
 def prompt_sections(session: Session) -> dict[str, str]:
+    if session.parent and not session.agent.may_use("skill"):
+        return {}
     return session.root.state(_Offer).sections
 
 

@@ -40,7 +40,7 @@ def find_skills(app: App, places: Mapping[Path, bool], problems: list[str]) -> d
 
     skills: dict[str, Skill] = {}
     for place, in_project in places.items():
-        for path in _skill_files(place, admit if in_project else bool, set()):
+        for path in _skill_files(place, admit if in_project else lambda _: True, set()):
             try:
                 skill = _read(path)
                 if (other := skills.get(skill.name)) and other.path.is_relative_to(place):

@@ -53,18 +53,15 @@ def _installation(app: App) -> Iterator[Finding]:
             yield Finding("ok", f"Settings from {layer.path}")
         else:
             yield Finding("note", f"{layer.path} is not trusted. See `dropstone trust`.")
-    broken = [name for name, plugin in app.plugins.items() if plugin.error]
-    loaded = sum(not plugin.disabled for plugin in app.plugins.values())
-    yield (
-        Finding("FAIL", f"Plugins that did not load: {', '.join(broken)}")
-        if broken
-        else Finding("ok", f"{loaded} plugins")
-    )
+    if broken := [name for name, plugin in app.plugins.items() if plugin.error]:
+        yield Finding("FAIL", f"Plugins that did not load: {', '.join(broken)}")
+    else:
+        yield Finding("ok", f"{sum(not plugin.disabled for plugin in app.plugins.values())} plugins")
     for program, loss in PROGRAMS.items():
-        path = shutil.which(program)
-        yield (
-            Finding("ok", f"{program} at {path}") if path else Finding("note", f"{program} is not on PATH, so {loss}.")
-        )
+        if path := shutil.which(program):
+            yield Finding("ok", f"{program} at {path}")
+        else:
+            yield Finding("note", f"{program} is not on PATH, so {loss}.")
 
 
 def _data_folder(app: App) -> Finding:

@@ -53,9 +53,8 @@ async def list_one(client: httpx.AsyncClient, provider: Provider) -> Listing:
     except ConfigError as error:
         return Listing(provider, {}, str(error))
     except Failure as failure:
-        return Listing(
-            provider, {}, failure.reason(provider.route.key), failure.bad_key, isinstance(failure, Unreachable)
-        )
+        refused = failure.bad_key and not failure.says("missing scopes")  # A key may use models but not list them.
+        return Listing(provider, {}, failure.reason(provider.route.key), refused, isinstance(failure, Unreachable))
     wanted = [name for name in rows if not any(word in name.lower() for word in NOT_FOR_CODING)]
     return Listing(provider, {name: listed_window(rows[name]) for name in wanted})
 

@@ -52,12 +52,13 @@ async def _connect_local(app: App, provider: Provider) -> None:
     async with new_client() as client:
         listing = await list_one(client, provider)
     if listing.refused:
-        return await _store_key(app, provider)
+        await _store_key(app, provider)
+        return
     if not listing.served:
         raise ConfigError(f"{provider.preset.title} offers no model: {listing.problem or 'it has none installed'}.")
     if not (choice := await _pick(_served([listing]))):
         raise ConfigError("No model was chosen, and nothing was stored.")
-    return save_login(app, provider.name, "", choice)
+    save_login(app, provider.name, "", choice)
 
 
 async def _store_key(app: App, provider: Provider) -> None:

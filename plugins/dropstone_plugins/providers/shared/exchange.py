@@ -18,8 +18,9 @@ from dropstone import (
     ToolCall,
 )
 from dropstone_plugins.common.http import http_client
+from dropstone_plugins.common.surrogates import whole_characters
 from dropstone_plugins.providers.shared.failures import LONGEST_WAIT, Failure
-from dropstone_plugins.providers.shared.parts import encode, whole_characters
+from dropstone_plugins.providers.shared.parts import encode
 from dropstone_plugins.providers.shared.prices import priced
 from dropstone_plugins.providers.shared.route import ServedWindows
 from dropstone_plugins.providers.shared.stream import attempt

@@ -23,9 +23,10 @@ _PASSING = r"api_error|server_error|internal.(server.)?error|unavailable|time.?o
 _REFUSED = r"invalid.(request|prompt|argument)|bad.?request|authentication|permission|not.found|content.(filter|policy)"
 _HOPELESS = r"parse tool call arguments|--jinja|requires more system memory|unexpected endpoint"
 _OVERFLOW = (
-    r"context_length_exceeded|exceed_context_size|request_too_large|(prompt|input) is too long"
-    r"|maximum (context|prompt) length|exceeds? (the )?(available )?context (size|window|limit)"
-    r"|context size has been exceeded|(longer|greater) than the context length|exceeded model token limit"
+    r"context_length_exceeded|exceed_context_size|request_too_large|(prompt|input) (is )?too long"
+    r"|max(imum)? (context|prompt) length|exceed(s|ed)? (the )?(available |model.s )?context (size|window|limit|length)"
+    r"|context (size|window|length) (has been )?exceeded|input tokens exceed|context (the )?overflow"
+    r"|(longer|greater) than the context length|exceeded model token limit"
     r"|context length of only|>= n_ctx"
     r"|exceeds the maximum number of tokens|reduce the length of the messages"
 )
@@ -106,6 +107,8 @@ class Failure(Exception):
             return "Add credit to the account, or choose another model with --model or /models."
         if self.status == 404 or 300 <= self.status < 400:
             return f"Check the model's name (`dropstone models`) and provider.{name}.options.baseURL."
+        if self.says(r"(not|n't) support (tool|function)|--jinja"):
+            return "Choose a model that can call tools. llama.cpp must be started with --jinja."
         if (wait := _asked_delay(self.headers)) >= 1:
             return f"The server asks to wait {wait:.0f} s. Try again then, or choose another model."
         return "Try again later, or choose another model." if self.retries else ""

@@ -16,11 +16,6 @@ def encode(value: Any) -> bytes:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
 
 
-def whole_characters(text: str) -> str:
-    """A server may split an emoji between two pieces of a stream, each of which then holds half of it."""
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-
-
 def reply_text(reply: AssistantMessage) -> str:
     """Servers refuse a reply with nothing in it."""
     if reply.text.strip():
