@@ -3,11 +3,12 @@
 import json
 from collections.abc import Iterator
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from typing import Annotated, NamedTuple
 
 import anyio
 
-from dropstone import Alert, Session, Tool, ToolInput, ToolResult
+from dropstone import Alert, App, Session, Tool, ToolInput, ToolResult
 from dropstone_plugins.bridges.mcp.listing import ToolListing
 from dropstone_plugins.bridges.mcp.names import legal, unique_name, with_legal_arguments
 from dropstone_plugins.bridges.mcp.server import Server, load_sdk
@@ -50,6 +51,18 @@ class Hub:
         for name in [name for name, server in self.servers.items() if server.starting]:
             await session.emit(Alert(f"MCP server {name} is slow to start. Its tools will be added when it is ready."))
         self.ready.set()
+
+    def missed_rules(self, app: App) -> Iterator[str]:
+        """Warnings for rules that spell a tool as its server does, and so do not match the name that it was given."""
+        sections = [layer.data.get("permission") for layer in app.config.layers]
+        for rule in dict.fromkeys(key for section in sections if isinstance(section, dict) for key in section):
+            missed = (
+                name
+                for (server, tool), name in self._names.items()
+                if tool and fnmatchcase(f"{server}_{tool}", rule) and not fnmatchcase(name, rule)
+            )
+            if name := next(missed, None):
+                yield f'The rule "{rule}" misses the MCP tool that is named {name} here. Write it with that name.'
 
     def _rebuild(self) -> None:
         self.catalog = {tool.name: Entry(name, tool) for name, it in self.servers.items() for tool in self._tools(it)}
