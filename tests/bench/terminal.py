@@ -39,13 +39,12 @@ def pieces(text):
 
 def wait_for(terminal, text, since):
     """On the raw output: the emulator would cost more than the program does."""
-    while terminal.raw.find(text.encode(), since) < 0:
-        assert terminal.read(60), f"no {text!r} in {terminal.raw[-500:]}"
+    terminal.until(lambda: terminal.output.find(text.encode(), since) >= 0)
 
 
 def key_milliseconds(terminal, key="ŧ"):
-    since, started = len(terminal.raw), time.perf_counter()
-    terminal.press(key)
+    since, started = len(terminal.output), time.perf_counter()
+    terminal.type(key)
     wait_for(terminal, key, since)
     return (time.perf_counter() - started) * 1000
 
@@ -55,10 +54,9 @@ def latencies(terminal, goes_on, key="ŧ"):
     found = []
     while len(found) < 3 or goes_on(len(found)):
         found.append(key_milliseconds(terminal, chr(ord(key) + len(found) % 8)))
-        terminal.press(ctrl("h"))
+        terminal.type(ctrl("h"))
         pause_ends = time.perf_counter() + 0.03
-        while time.perf_counter() < pause_ends:
-            terminal.read(0.005)
+        terminal.until(lambda pause_ends=pause_ends: time.perf_counter() > pause_ends)
     return found
 
 
@@ -73,11 +71,11 @@ def bench_start_up(project):
     def first_key():
         started = time.perf_counter()
         with Terminal(project) as terminal:
-            while termios.tcgetattr(terminal.device)[3] & termios.ECHO:
+            while terminal.modes[3] & termios.ECHO:
                 time.sleep(0.001)
             key_milliseconds(terminal)
             elapsed = (time.perf_counter() - started) * 1000
-            loading.extend(latencies(terminal, lambda _: b"% context" not in terminal.raw))
+            loading.extend(latencies(terminal, lambda _: b"% context" not in terminal.output))
             idle.extend(latencies(terminal, lambda number: number < 8))
         return elapsed
 
@@ -97,7 +95,7 @@ def bench_keys_during_a_long_answer(project):
         terminal.idle()
         idle = latencies(terminal, lambda number: number < 30)
         terminal.say("Go.")
-        loaded = latencies(terminal, lambda _: b"The-end." not in terminal.raw)
+        loaded = latencies(terminal, lambda _: b"The-end." not in terminal.output)
     yield from latency_rows("during a 5,000-line answer", loaded, idle)
 
 
@@ -132,14 +130,14 @@ def bench_mentions_in_a_large_tree(project):
     with Terminal(project, tree) as terminal:
         terminal.shows("% context")
         idle = latencies(terminal, lambda number: number < 30)
-        terminal.type("@")
+        terminal.fill("@")
         walking = latencies(terminal, lambda number: number < 20)
 
         def search(query="@krnlschdfair", found="kernel/sched/fair.c"):
-            terminal.press(ctrl("u"))
+            terminal.type(ctrl("u"))
             terminal.idle()
-            since = len(terminal.raw)
-            terminal.press(query)
+            since = len(terminal.output)
+            terminal.type(query)
             wait_for(terminal, found, since)
 
         search()

@@ -1,22 +1,17 @@
 """The real program in a pseudo-terminal, with an emulator for a screen."""
 
-import fcntl
 import os
-import pty
-import select
-import struct
 import subprocess
 import termios
-import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 import pyte
 
-from dropstone.testing import Call, Raw
+from dropstone.testing import Call, Console, Raw
+from dropstone.testing.console import PATIENCE_SECONDS
 from dropstone.testing.model import chat_stream
 
 ENTER, ESC, TAB, BACKSPACE, UP, DOWN, LEFT = "\r", "\x1b", "\t", "\x7f", "\x1b[A", "\x1b[B", "\x1b[D"
-DEADLINE = 60
 
 
 def ctrl(letter):
@@ -35,6 +30,13 @@ def streamed(*pieces, pause=0.0, finish="stop"):
 def gate(name="gate", then=""):
     """A command that says it has begun and runs until the file `name` exists."""
     return Call("bash", command=f"echo $$ > pid; echo be''gun; until [ -e {name} ]; do sleep 0.02; done; {then}")
+
+
+def usual_modes():
+    """Those of a terminal that no program has touched."""
+    with ExitStack() as opened:
+        ends = [opened.enter_context(os.fdopen(end, "rb")) for end in os.openpty()]
+        return termios.tcgetattr(ends[0])
 
 
 def is_running(pid):
@@ -56,54 +58,34 @@ class ScreenWithScrollback(pyte.Screen):
         return "".join(self.buffer[y][x].data for x in range(self.columns)).rstrip()
 
 
-class Terminal:
-    """Use it in a `with`. The script and configuration are those that `project.prepare` last set."""
+class Terminal(Console):
+    """The script and configuration are those that `project.prepare` last set."""
 
-    def __init__(self, project, *words, columns=100, rows=30, env=None):
-        self.screen, self.raw = ScreenWithScrollback(columns, rows), bytearray()
+    def __init__(self, project, *words, columns=100, rows=30):
+        super().__init__(project, *words, columns=columns, rows=rows)
+        self.screen = ScreenWithScrollback(columns, rows)
         self._stream, self._emulated = pyte.ByteStream(self.screen), 0
-        self.fd, self.device = pty.openpty()
-        fcntl.ioctl(self.fd, termios.TIOCSWINSZ, struct.pack("4H", rows, columns, 0, 0))
-        self.modes_before = termios.tcgetattr(self.device)
-        self.process = subprocess.Popen(
-            [*project.program, *words],
-            cwd=project.path,
-            env=project.env | (env or {}),
-            **dict.fromkeys(("stdin", "stdout", "stderr"), self.device),
-            start_new_session=True,
-            preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),  # noqa: PLW1509
-        )
 
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *_):
+    def __exit__(self, *failure):
+        """Hanging up lets the program end its children."""
         self.hang_up()
         try:
-            self.process.wait(DEADLINE)
+            self.process.wait(PATIENCE_SECONDS)
         finally:
-            self.process.kill()
-            os.close(self.device)
+            super().__exit__(*failure)
 
     def hang_up(self):
-        fd, self.fd = self.fd, None
-        if fd is not None:
-            os.close(fd)
+        with open(os.devnull) as nothing:
+            os.dup2(nothing.fileno(), self.descriptor, inheritable=False)
 
-    def read(self, timeout=0.01):
-        """Take what the program has written, and say whether there was any."""
-        if self.fd is None:
-            time.sleep(timeout)
-        elif select.select([self.fd], [], [], timeout)[0]:
-            with suppress(OSError):
-                self.raw += os.read(self.fd, 1 << 16)
-                return True
-        return False
+    @property
+    def modes(self):
+        return termios.tcgetattr(self.descriptor)
 
     @property
     def visible(self):
-        self._stream.feed(bytes(self.raw[self._emulated :]))
-        self._emulated = len(self.raw)
+        self._stream.feed(self.output[self._emulated :])
+        self._emulated = len(self.output)
         return "\n".join(self.screen.row(y) for y in range(self.screen.lines)).rstrip()
 
     @property
@@ -124,10 +106,10 @@ class Terminal:
         return self.screen.buffer[y][row.index(text)]
 
     def until(self, condition):
-        deadline = time.monotonic() + DEADLINE
-        while self._amid_frame() or not condition():
-            assert time.monotonic() < deadline, f"timed out on:\n{self.text[-3000:]}"
-            self.read()
+        try:
+            super().until(lambda: not self._amid_frame() and condition())
+        except AssertionError:
+            raise AssertionError(f"Timed out on:\n{self.text[-3000:]}") from None
 
     def shows(self, *texts):
         self.until(lambda: all(text in self.text for text in texts))
@@ -135,26 +117,22 @@ class Terminal:
     def idle(self):
         self.until(lambda: "Esc to stop" not in self.visible and "% context" in self.visible)
 
-    def press(self, keys):
-        data = keys.encode()
-        while data:
-            data = data[os.write(self.fd, data[:1024]) :]
-            self.read(0)
-
-    def type(self, text):
-        self.press(text)
+    def fill(self, text):
+        self.type(text)
         self.until(lambda: text in self.input)
 
     def say(self, text):
-        self.type(text)
-        self.press(ENTER)
+        self.fill(text)
+        self.type(ENTER)
         self.until(lambda: f"› {text}" not in self.input)
 
-    def status(self):
-        self.until(lambda: self.process.poll() is not None)
-        while self.read(0):
-            continue
-        return self.process.returncode
+    def exit_status(self):
+        """Once all that the program wrote has been read."""
+        status = super().exit_status()
+        with suppress(OSError):
+            while data := os.read(self.descriptor, 65536):
+                self.received(data)
+        return status
 
     def _amid_frame(self):
-        return self.raw.rfind(b"\x1b[?2026h") > self.raw.rfind(b"\x1b[?2026l")
+        return self.output.rfind(b"\x1b[?2026h") > self.output.rfind(b"\x1b[?2026l")

@@ -33,9 +33,9 @@ def test_once_asks_again_and_yes_covers_the_session(start, project):
     terminal.say("Go.")
     terminal.shows("Allow write?\n  first", "1 + new-text", "covers edits in the project")
     assert project["first"] is None
-    terminal.press("o")
+    terminal.type("o")
     terminal.shows("Allow write?\n  second")
-    terminal.press("y")
+    terminal.type("y")
     terminal.shows("Done.")
     assert project["first"] == project["second"] == project["third"] == b"new-text\n"
 
@@ -44,7 +44,7 @@ def test_always_saves_the_rule_shown(start, project):
     terminal = start(write("first"), words=())
     terminal.say("Go.")
     terminal.shows('saves "edit": "allow"')
-    terminal.press("a")
+    terminal.type("a")
     terminal.shows("Done.")
     assert not project.run(write("second"), auto=False).asked and project["second"]
 
@@ -53,12 +53,12 @@ def test_no_takes_a_note_and_esc_stops_the_turn(start, project):
     terminal = start(write("first"), write("second"), words=())
     terminal.say("Go.")
     terminal.shows("Allow write?")
-    terminal.press("n")
+    terminal.type("n")
     terminal.shows("What should it do instead?")
     terminal.say("you may only ask")
     terminal.shows("⊘ write first · refused", "Allow write?\n  second")
     assert "you may only ask" in last_result(project)
-    terminal.press(ESC)
+    terminal.type(ESC)
     terminal.shows("Interrupted")
     assert project["first"] is project["second"] is None and len(project.model.requests) == 2
 
@@ -70,13 +70,33 @@ def test_earlier_keys_words_and_pastes_do_not_answer(start, project):
     terminal = start(gate(), write("a"), words=())
     terminal.say("Go.")
     terminal.shows("│ begun")
-    terminal.press("y")
+    terminal.type("y")
     project["gate"] = ""
     terminal.shows("Allow write?")
-    terminal.press("ay okay" + pasted("y") + ENTER)
-    terminal.press(ESC)
+    terminal.type("ay okay" + pasted("y") + ENTER)
+    terminal.type(ESC)
     terminal.shows("Interrupted")
     assert project["a"] is None and terminal.input == "› yay okayy"
+
+
+def test_a_sentence_typed_at_an_approval_is_not_an_answer_unless_it_is_no(start, project):
+    terminal = start(write("first"), words=())
+    terminal.say("Go.")
+    terminal.shows("Allow write?")
+    terminal.type("no, elsewhere")
+    terminal.until(lambda: terminal.input.endswith("› no, elsewhere"))
+    terminal.type(ENTER)
+    terminal.shows("Done.")
+    assert "no, elsewhere" in last_result(project)
+
+    project.model.play(write("second"))
+    terminal.say("Again.")
+    terminal.shows("Allow write?")
+    terminal.type(f"a{LEFT}ctually")  # With the arrow, the `a` is read on its own, as from a keyboard.
+    terminal.shows("what you were typing is kept")
+    terminal.type(ESC)
+    terminal.until(lambda: terminal.input == "› actually")
+    assert project["second"] is None
 
 
 def test_an_approval_hides_nothing(start):
@@ -84,9 +104,9 @@ def test_an_approval_hides_nothing(start):
     terminal = start(hidden, write("long", "".join(f"row-{n}.\n" for n in range(200))), words=())
     terminal.say("Go.")
     terminal.shows(r"touch a #\r\x1b[2Kecho safe")
-    terminal.press("o")
+    terminal.type("o")
     terminal.shows("Shown in full above")
-    terminal.press("o")
+    terminal.type("o")
     terminal.shows("Done.")
     assert [terminal.text.count(f"row-{n}.") for n in range(200)] == [1] * 200
 
@@ -94,15 +114,15 @@ def test_an_approval_hides_nothing(start):
 def test_one_question_is_answered_by_an_option_or_by_typing(start, project):
     question = Call("question", questions=[asked("store", "Postgres", "SQLite")])
     terminal = start(question, "First.", question, "Second.", question, "Third.", question)
-    for keys, answer, end in [(DOWN, "SQLite", "First."), ("not", "not", "Second."), ("2", "SQLite", "Third.")]:
+    for keys, answer, end in [(DOWN, "SQLite", "First."), ("SQL", "SQL", "Second."), ("2", "SQLite", "Third.")]:
         terminal.say("Go.")
         terminal.shows("❯ 1. Postgres  about Postgres")
-        terminal.press(keys + ENTER)
+        terminal.type(keys + ENTER)
         terminal.shows(end)
         assert last_result(project).endswith(f"Answer: {answer}")
     terminal.say("Go.")
     terminal.shows("Which store?")
-    terminal.press(ESC)
+    terminal.type(ESC)
     terminal.shows("Interrupted")
 
 
@@ -120,9 +140,9 @@ def test_several_questions_can_be_revisited_before_submitting(start, project):
         ("store: SQLite\n  os: Linux, Mac, Plan 9", ""),
     ]:
         terminal.shows(shown)
-        terminal.press(keys)
+        terminal.type(keys)
     assert len(project.model.requests) == 1
-    terminal.press(ENTER)
+    terminal.type(ENTER)
     terminal.shows("Done.")
     assert last_result(project) == "Which store?\nAnswer: SQLite\nWhich os?\nAnswer: Linux, Mac, Plan 9"
 
@@ -138,7 +158,7 @@ def test_hundreds_of_options_fit_a_small_screen_and_filter(start, project):
     assert "Which?" not in terminal.text
     terminal.say("/pick")
     terminal.shows("1 of 500")
-    terminal.press(ESC)
+    terminal.type(ESC)
     terminal.shows("got []")
 
 
@@ -146,6 +166,6 @@ def test_the_trust_prompt_shows_what_would_run_and_leads_to_the_session(start, p
     project["dropstone.json"] = json.dumps({"mcp": {"x": {"type": "local", "command": ["touch", "server-ran"]}}})
     terminal = start(wait=False)
     terminal.shows("server-ran", "[y/N]")
-    terminal.press("n" + ENTER)
+    terminal.type("n" + ENTER)
     terminal.shows("% context")
     assert project["server-ran"] is None

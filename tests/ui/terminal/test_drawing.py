@@ -11,6 +11,7 @@ from rich.cells import cell_len
 from dropstone_plugins.common.text import printable
 from dropstone_plugins.ui.terminal import diffs
 from dropstone_plugins.ui.terminal.files import best_matches
+from dropstone_plugins.ui.terminal.footer import short_cost
 from dropstone_plugins.ui.terminal.markdown import MarkdownStream
 from dropstone_plugins.ui.terminal.paint import Painter
 
@@ -62,6 +63,10 @@ def test_neither_the_size_of_deltas_nor_previews_change_the_rows(text, size):
     ("source", "shown"),
     [
         ("List<T> &amp; __init__.py a_b_c [/] [b]x", "  List<T> &amp; __init__.py a_b_c [/] [b]x"),
+        ("2*3*4, **/*.js and src/**/*.ts, *.c,*.h", "  2*3*4, **/*.js and src/**/*.ts, *.c,*.h"),
+        (r"a\.b \\host \*x\* **src/** (*a*). **/new** 是**重点**的", r"  a\.b \\host *x* src/ (a). /new 是重点的"),
+        ("- ```js\n  let a\n  ```\n**after**", "  • \n\n      let a\n\n  after"),
+        ("|| true\n| wc -l", "  || true\n  | wc -l"),
         ("[docs](https://example.com/é)", "  docs (https://example.com/%C3%A9)"),
         ("1. one\n   - two\n> quoted", "  1. one\n     • two\n  ▎ quoted"),
         ("````md\n```\n# kept\n```\n````\nafter", "    ```\n    # kept\n    ```\n\n  after"),
@@ -106,6 +111,10 @@ def test_diff_lines_carry_their_numbers_in_the_files(old, new):
     assert [line.text for line in lines if line.sign == "file"] == ["f"] * (old != new)
     assert all((old if it.sign == "-" else new)[it.number - 1] == it.text for it in lines if it.number)
     assert sum(it.sign == "+" for it in lines) - sum(it.sign == "-" for it in lines) == len(new) - len(old)
+
+
+def test_a_small_cost_is_not_shown_as_nothing():
+    assert [*map(short_cost, (None, 0, 0.0004, 0.016, 1.5))] == ["cost unknown", "$0.00", "<$0.001", "$0.016", "$1.50"]
 
 
 def test_names_beat_folders_and_words_beat_scattered_letters():

@@ -1,6 +1,7 @@
 import json
 import termios
 
+from dropstone.testing import Call
 from tests.ui.terminal.driver import BACKSPACE, DOWN, ENTER, ESC, TAB, UP, ctrl, pasted
 
 COMMANDS = """
@@ -28,8 +29,8 @@ def last_prompt(project):
 
 def test_keys_typed_during_start_up_are_kept_in_order(start, project):
     terminal = start(wait=False)
-    terminal.until(lambda: not termios.tcgetattr(terminal.device)[3] & termios.ECHO)
-    terminal.press(f"{TAB}early{ENTER}")
+    terminal.until(lambda: not terminal.modes[3] & termios.ECHO)
+    terminal.type(f"{TAB}early{ENTER}")
     terminal.shows("Done.", "Plan")
     assert last_prompt(project).endswith("early") and "mode is now plan" in json.dumps(project.model.requests)
 
@@ -37,12 +38,39 @@ def test_keys_typed_during_start_up_are_kept_in_order(start, project):
 def test_several_lines(start, project):
     terminal = start()
     for word, keys in {"one": ctrl("j"), "two": ESC + ENTER, "three\\": ENTER}.items():
-        terminal.type(word)
-        terminal.press(keys)
+        terminal.fill(word)
+        terminal.type(keys)
         terminal.until(lambda: terminal.input.endswith("\n"))
     terminal.say("four")
     terminal.shows("Done.")
     assert last_prompt(project).endswith("one\ntwo\nthree\nfour")
+
+
+def test_the_input_wraps_between_words_and_is_sent_as_typed(start, project):
+    text = "the quick brown fox jumps over the sleeping 漢字漢字 dog " + "x" * 45
+    terminal = start(columns=40)
+    terminal.type(text)
+    rows = ["› the quick brown fox jumps over the", "  sleeping 漢字漢字 dog " + "x" * 16, "  " + "x" * 29]
+    terminal.until(lambda: terminal.input.split("\n") == rows)
+    assert terminal.screen.cursor.x == 31
+    terminal.type(ENTER)
+    terminal.shows("Done.")
+    assert last_prompt(project).endswith(text)
+
+
+def test_the_prompt_that_undo_gives_back_makes_way_for_a_command(start, project):
+    terminal = start(Call("write", filePath="a", content="x"))
+    terminal.say("make it")
+    terminal.shows("Done.")
+    terminal.say("/undo")
+    terminal.until(lambda: terminal.input == "› make it")
+    terminal.say("/redo")
+    terminal.shows("Redid")
+    terminal.say("/undo")
+    terminal.until(lambda: terminal.input == "› make it")
+    terminal.type(" in src/")
+    terminal.until(lambda: terminal.input == "› make it in src/")
+    assert project["a"] is None and len(project.model.requests) == 2
 
 
 def test_history_outlives_the_program_and_is_searchable(start, project):
@@ -51,20 +79,20 @@ def test_history_outlives_the_program_and_is_searchable(start, project):
         first.say(prompt)
     first.until(lambda: first.text.count("Done.") and "beta" in json.dumps(project.model.requests))
     terminal = start()
-    terminal.press(UP)
+    terminal.type(UP)
     terminal.until(lambda: terminal.input == "› the beta prompt")
-    terminal.press(ctrl("r") + "ALP")
+    terminal.type(ctrl("r") + "ALP")
     terminal.shows("Search history: ALP", "› the alpha prompt")
-    terminal.press(ENTER)
+    terminal.type(ENTER)
     terminal.until(lambda: terminal.input == "› the alpha prompt")
     assert not project.model.requests
 
 
 def test_a_paste_never_submits_marked_or_not(start, project):
     terminal = start()
-    terminal.press(pasted("one\r\ntwo\r"))
+    terminal.type(pasted("one\r\ntwo\r"))
     terminal.until(lambda: terminal.input == "› one\n  two\n")
-    terminal.press("three\r\tfour\r")
+    terminal.type("three\r\tfour\r")
     terminal.until(lambda: terminal.input.endswith("four\n"))
     assert "Build" in terminal.visible and not project.model.requests
 
@@ -73,9 +101,9 @@ def test_a_large_paste_collapses_but_is_sent_whole(start, project):
     project["secret.txt"] = "not-attached"
     text = "!touch ran @secret.txt\n" + "".join(f"row {n}\n" for n in range(3000))
     terminal = start()
-    terminal.press(pasted("x" * 2000))
+    terminal.type(pasted("x" * 2000))
     terminal.shows("[Pasted 2,000 characters")
-    terminal.press(BACKSPACE + pasted(text))
+    terminal.type(BACKSPACE + pasted(text))
     terminal.until(lambda: terminal.input.startswith("› [Pasted 3,001 lines"))
     terminal.say("explain")
     terminal.shows("Done.")
@@ -89,7 +117,7 @@ def test_the_editor_gets_the_input_and_gives_it_back(start, project):
     terminal = start(env={"EDITOR": "./editor"})
     terminal.say("/editor draft")
     terminal.until(lambda: terminal.input == "› draft edited")
-    terminal.press(" fail" + ctrl("g"))
+    terminal.type(" fail" + ctrl("g"))
     terminal.shows("ended with status 1")
     assert terminal.input == "› draft edited fail"
 
@@ -98,9 +126,9 @@ def test_at_completes_fuzzily_and_attaches(start, project):
     project["src/payments/renewal token.py"], project["build/renewal.py"] = "file-content", ""
     project[".gitignore"] = "build/\n"
     terminal = start()
-    terminal.press(f"see @rnwl{TAB}")
+    terminal.type(f"see @rnwl{TAB}")
     terminal.until(lambda: terminal.input == '› see @"src/payments/renewal token.py"')
-    terminal.press(ENTER)
+    terminal.type(ENTER)
     terminal.shows("✓ read src/payments/renewal token.py", "Done.")
     assert "file-content" in json.dumps(project.model.requests) and "Plan" not in terminal.text
 
@@ -108,9 +136,9 @@ def test_at_completes_fuzzily_and_attaches(start, project):
 def test_enter_sends_a_whole_path_though_the_menu_offers_others(start, project):
     project["notes"], project["notes.md"], project[".gitignore"] = "the-right-file", "", "notes\n"
     terminal = start()
-    terminal.type("@notes")
+    terminal.fill("@notes")
     terminal.shows("❯ notes.md")
-    terminal.press(ENTER)
+    terminal.type(ENTER)
     terminal.shows("Done.")
     assert "the-right-file" in json.dumps(project.model.requests)
 
@@ -119,11 +147,11 @@ def test_slash_menu_and_replies(start, project):
     project[".env"] = "hunter2"
     project.add_plugin("more", COMMANDS)
     terminal = start()
-    terminal.press("/e")
+    terminal.type("/e")
     terminal.shows("/everything <words>", "About everything", "❯ /editor")
-    terminal.press(DOWN)
+    terminal.type(DOWN)
     terminal.until(lambda: "❯ /editor" not in terminal.visible)
-    terminal.press(f"ver{TAB}")
+    terminal.type(f"ver{TAB}")
     terminal.until(lambda: terminal.input == "› /everything")
     terminal.say("now")
     terminal.shows("some [b]text", "3 + new", "Done.")
@@ -136,7 +164,7 @@ def test_slow_broken_and_unknown_commands_leave_the_session_usable(start, projec
     terminal = start()
     terminal.say("/slow")
     terminal.shows("Running /slow")
-    terminal.press(ESC)
+    terminal.type(ESC)
     terminal.shows("Interrupted")
     for line, answer in {"/broken": "ZeroDivisionError", "/hlep": "Did you mean /help?", "/help": "Ctrl+O"}.items():
         terminal.say(line)
@@ -154,7 +182,7 @@ def test_bang_runs_a_command_unasked_and_the_model_reads_it(start, project):
     assert not project.model.requests
     terminal.say("!echo be''gun; sleep 600")
     terminal.shows("│ begun")
-    terminal.press(ESC)
+    terminal.type(ESC)
     terminal.shows("· stopped\n  │ begun", "Interrupted")
     terminal.say("Go.")
     terminal.shows("Done.")

@@ -1,12 +1,11 @@
 import json
 import re
 import signal
-import termios
 
 import pytest
 
 from dropstone.testing import Call
-from tests.ui.terminal.driver import ENTER, ctrl, gate, is_running
+from tests.ui.terminal.driver import ENTER, ctrl, gate, is_running, usual_modes
 
 
 def sessions(project):
@@ -17,16 +16,16 @@ def test_ctrl_c_clears_then_stops_then_exits_with_the_way_back(start, project):
     terminal = start(gate())
     terminal.say("Go.")
     terminal.shows("│ begun")
-    terminal.type("unwanted")
-    terminal.press(ctrl("c"))
+    terminal.fill("unwanted")
+    terminal.type(ctrl("c"))
     terminal.until(lambda: "unwanted" not in terminal.text)
     assert is_running(int(project["pid"]))
-    terminal.press(ctrl("c"))
+    terminal.type(ctrl("c"))
     terminal.shows("Interrupted")
-    terminal.press(ctrl("c"))
-    assert terminal.status() == 0
+    terminal.type(ctrl("c"))
+    assert terminal.exit_status() == 0
     assert terminal.text.endswith(f"dropstone --session {sessions(project)[0]['id']}")
-    assert termios.tcgetattr(terminal.device) == terminal.modes_before
+    assert terminal.modes == usual_modes()
 
 
 @pytest.mark.parametrize("ending", ["/exit", "SIGTERM", "SIGINT", "closed"])
@@ -37,25 +36,25 @@ def test_any_exit_saves_restores_and_leaves_no_child(start, project, ending):
     if ending == "closed":
         terminal.hang_up()
     elif ending == "/exit":
-        terminal.press(ending + ENTER)
+        terminal.type(ending + ENTER)
     else:
         terminal.process.send_signal(getattr(signal, ending))
-    assert terminal.status() in {"/exit": [0], "SIGTERM": [143], "SIGINT": [130], "closed": [0, 129]}[ending]
+    assert terminal.exit_status() in {"/exit": [0], "SIGTERM": [143], "SIGINT": [130], "closed": [0, 129]}[ending]
     assert not is_running(int(project["pid"])) and not is_running(int(project["job"]))
     assert "remember-this" in project.run(resume=True).sent()
     if ending != "closed":
-        assert termios.tcgetattr(terminal.device) == terminal.modes_before and not terminal.screen.cursor.hidden
-        assert terminal.raw.rfind(b"\x1b[?2004l") > terminal.raw.rfind(b"\x1b[?2004h")
+        assert terminal.modes == usual_modes() and not terminal.screen.cursor.hidden
+        assert terminal.output.rfind(b"\x1b[?2004l") > terminal.output.rfind(b"\x1b[?2004h")
         assert "To resume" in terminal.text and not re.search("Traceback|Build|Esc to", terminal.text)
 
 
 def test_a_signal_ends_the_editor_too(start, project):
     terminal = start(env={"EDITOR": "sh -c 'echo $$ > pid; echo editing; exec sleep 600'"})
-    terminal.press(ctrl("g"))
+    terminal.type(ctrl("g"))
     terminal.shows("editing")
     terminal.process.terminate()
-    assert terminal.status() == 143 and not is_running(int(project["pid"]))
-    assert termios.tcgetattr(terminal.device) == terminal.modes_before
+    assert terminal.exit_status() == 143 and not is_running(int(project["pid"]))
+    assert terminal.modes == usual_modes()
 
 
 def test_resuming_shows_the_recent_conversation(start, project):
@@ -71,15 +70,16 @@ def test_sessions_new_and_fork(start, project):
     terminal = start()
     terminal.say("/sessions")
     terminal.shows("about apples", "about pears")
-    terminal.type("APPL")
+    terminal.fill("APPL")
     terminal.until(lambda: "pears" not in terminal.text)
-    terminal.press(ENTER)
+    terminal.type(ENTER)
     terminal.shows(f"Resumed {apples}", "apples-answer")
     for count, command in enumerate(("/fork", "/new"), 1):
         terminal.say(command)
         terminal.say(f"after {command}")
         terminal.until(lambda count=count: len(project.model.requests) == count)
         terminal.idle()
+    assert terminal.text.count("apples-answer") == 1
     forked, new = map(json.dumps, project.model.requests)
     assert "apples-answer" in forked and "apples" not in new and len(sessions(project)) == 4
     assert "after /fork" not in project.run(session=apples).sent()
@@ -87,15 +87,15 @@ def test_sessions_new_and_fork(start, project):
 
 def test_an_empty_session_leaves_nothing_to_resume(start, project):
     terminal = start()
-    terminal.press(ctrl("d"))
-    assert terminal.status() == 0 and "resume" not in terminal.text and sessions(project) == []
+    terminal.type(ctrl("d"))
+    assert terminal.exit_status() == 0 and "resume" not in terminal.text and sessions(project) == []
 
 
 def test_a_session_that_cannot_open_ends_the_program_with_the_reason(start):
     terminal = start(words=["--session", "feedface"], wait=False)
-    assert terminal.status() == 2
+    assert terminal.exit_status() == 2
     assert 'No session matches "feedface"' in terminal.text and not re.search("Traceback|Build", terminal.text)
-    assert termios.tcgetattr(terminal.device) == terminal.modes_before
+    assert terminal.modes == usual_modes()
 
 
 def test_without_a_terminal_it_points_to_run(project):

@@ -19,9 +19,9 @@ def test_a_correction_is_editable_and_read_before_the_next_call(start, project):
     terminal.shows("│ begun")
     terminal.say("other")
     terminal.shows("› other · queued")
-    terminal.press(UP)
+    terminal.type(UP)
     terminal.until(lambda: terminal.input == "› other" and "queued" not in terminal.text)
-    terminal.press(f" way @hint.txt{ENTER}")
+    terminal.type(f" way @hint.txt{ENTER}")
     terminal.shows("› other way @hint.txt · queued")
     project["gate"] = ""
     terminal.shows("Done.")
@@ -34,7 +34,7 @@ def test_esc_ends_the_call_and_gives_back_what_was_queued(start, project):
     terminal = in_a_call(start)
     terminal.say("a correction")
     terminal.say("!touch later")
-    terminal.press(ESC)
+    terminal.type(ESC)
     terminal.until(lambda: terminal.input == "› a correction\n  !touch later")
     assert not is_running(int(project["pid"])) and len(project.model.requests) == 1 and project["later"] is None
     assert "· stopped\n  │ begun" in terminal.text
@@ -51,12 +51,12 @@ def test_a_command_sent_in_mid_turn_waits_for_its_end(start, project):
 def test_leaving_plan_mode_keeps_the_plan(start, project):
     write = Call("write", filePath="a", content="x")
     terminal = start(write, "the-plan", write)
-    terminal.press(TAB)
+    terminal.type(TAB)
     terminal.shows("Plan · ")
     terminal.say("Think.")
     terminal.shows("the-plan", "Plan mode is read-only")
     assert project["a"] is None
-    terminal.press(TAB)
+    terminal.type(TAB)
     terminal.shows("Build · ")
     terminal.say("Do it.")
     terminal.shows("Done.")
@@ -73,7 +73,7 @@ def test_the_footer_follows_effort_branch_and_usage(start, project):
     terminal.shows("Build · local/m · medium · main", "0% context")
     terminal.say("Go.")
     terminal.shows("medium · topic", "25% context", "k tokens", "% cached", "cost unknown")
-    terminal.press(ctrl("t"))
+    terminal.type(ctrl("t"))
     terminal.shows("local/large · high")
 
 

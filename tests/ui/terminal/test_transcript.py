@@ -7,7 +7,8 @@ import time
 import pytest
 
 from dropstone.testing import Call, Raw
-from tests.ui.terminal.driver import DEADLINE, ESC, ctrl, gate, streamed
+from dropstone.testing.console import PATIENCE_SECONDS
+from tests.ui.terminal.driver import ESC, ctrl, gate, streamed
 
 FORBIDDEN = re.compile(rb"\x1b\[(\?1049h|\?47h|[23]J|[\d;]*r)|\x1bc")
 
@@ -17,10 +18,10 @@ def test_a_long_reply_is_printed_once_and_stays_after_exit(start):
     terminal.say("Go.")
     terminal.shows("line-99-")
     terminal.say("/exit")
-    assert terminal.status() == 0
+    assert terminal.exit_status() == 0
     assert [terminal.text.count(f"line-{n}-[/] bold") for n in range(100)] == [1] * 100
     assert not re.search("Esc to stop|Build|───", terminal.text)
-    assert not FORBIDDEN.search(terminal.raw)
+    assert not FORBIDDEN.search(terminal.output)
 
 
 def test_markdown_is_styled_and_reasoning_dimmed(start):
@@ -32,14 +33,14 @@ def test_markdown_is_styled_and_reasoning_dimmed(start):
     terminal.idle()
     assert terminal.cell("Title").bold and terminal.cell("strong").bold
     assert (terminal.cell("span").fg, terminal.cell("import").fg) == ("cyan", "magenta")
-    assert b"\x1b[2;3mpondering" in terminal.raw
+    assert b"\x1b[2;3mpondering" in terminal.output
 
 
 def test_an_unfinished_line_shows_with_a_spinner_until_esc(start, project):
     terminal = start(streamed("half a sen", *[""] * 2000, "tence", pause=0.05))
     terminal.say("Go.")
     terminal.shows("half a sen", "Working · 1s · Esc to stop")
-    terminal.press(ESC)
+    terminal.type(ESC)
     terminal.shows("Interrupted")
     assert terminal.text.count("half a sen") == 1 and len(project.model.requests) == 1
 
@@ -67,7 +68,7 @@ def test_a_command_streams_its_last_lines_and_ctrl_o_shows_all(start, project):
     terminal.shows("Done.")
     assert re.search(r"✗ bash .* · exit 3 · \d+\.\ds\n  │ … 46 more lines", terminal.text)
     assert "n1." not in terminal.text and terminal.text.count("n50.") == 1
-    terminal.press(ctrl("o"))
+    terminal.type(ctrl("o"))
     terminal.shows("│ n1.\n")
 
 
@@ -77,7 +78,7 @@ def test_escape_sequences_never_reach_the_terminal(start, project):
     terminal = start(Call("bash", command="cat evil*"), Call("read", filePath="evil\x1b]0;x\x07"), reply)
     terminal.say("Go.")
     terminal.shows("│ abc", "onetwothree")
-    assert not FORBIDDEN.search(terminal.raw) and not re.search(rb"\x1b\]|\x07|\xc2\x9b", terminal.raw)
+    assert not FORBIDDEN.search(terminal.output) and not re.search(rb"\x1b\]|\x07|\xc2\x9b", terminal.output)
 
 
 def test_narrow_cjk_without_colour(start):
@@ -88,7 +89,7 @@ def test_narrow_cjk_without_colour(start):
     terminal.idle()
     assert re.sub(r"\s", "", terminal.text).count(words) == 2
     assert all(row.startswith("  ") for row in terminal.text.split("\n") if "字" in row)
-    codes = {int(it) for found in re.findall(rb"\x1b\[([\d;]+)m", terminal.raw) for it in found.split(b";")}
+    codes = {int(it) for found in re.findall(rb"\x1b\[([\d;]+)m", terminal.output) for it in found.split(b";")}
     assert max(codes) < 30
     assert all(fact in terminal.visible for fact in ("Build", "local/m", "medium", "tokens", "cost unknown"))
 
@@ -99,7 +100,7 @@ def test_a_retry_voids_the_reply_and_counts_down_until_esc(start):
     terminal.say("Go.")
     terminal.until(lambda: re.search(r"Retry 2 in 3\ds", terminal.visible))
     assert "above is discarded" in terminal.text and "never finished" not in terminal.text
-    terminal.press(ESC)
+    terminal.type(ESC)
     terminal.shows("Interrupted")
 
 
@@ -134,7 +135,7 @@ def test_a_resize_leaves_nothing_of_the_live_area_behind(project):
         return subprocess.check_output(command, cwd=project.path, env=project.env, text=True)
 
     def shown(condition):
-        deadline = time.monotonic() + DEADLINE
+        deadline = time.monotonic() + PATIENCE_SECONDS
         while not condition(text := tmux("capture-pane", "-p", "-J", "-S", "-")):
             assert time.monotonic() < deadline, text
             time.sleep(0.02)

@@ -24,6 +24,7 @@ from dropstone_plugins.ui.terminal.history import PromptHistory
 from dropstone_plugins.ui.terminal.menu import Menu
 from dropstone_plugins.ui.terminal.pastes import LABEL, Pastes
 from dropstone_plugins.ui.terminal.screen import rows_window, rule
+from dropstone_plugins.ui.terminal.wrapping import WordWrap
 
 PLACEHOLDER = "Ask anything  ·  / commands  ·  @ files  ·  ! shell"
 MENU_ROWS = 8
@@ -55,6 +56,7 @@ class Composer:
         self.buffer = Buffer(history=PromptHistory(app, self.pastes), multiline=True)
         self.menu = Menu(self.buffer, app.cwd)
         self.has_queued: Callable[[], bool] = lambda: False
+        self._offered = ""
         self._requests, self.requests = anyio.create_memory_object_stream[Request | str](math.inf)
         self.container: Container = self._layout()
         self.keys, self.global_keys = self._input_keys(), self._global_keys()
@@ -72,10 +74,26 @@ class Composer:
             whole = "\n".join(filter(None, (*texts, self.buffer.text)))
             self.buffer.document = Document(self.pastes.collapse(whole))
 
+    def offer(self, text: str) -> None:
+        """Put a command's draft in the input. It gives way to another command, as when /undo follows /undo."""
+        self._drop_offer()
+        if text and not self.buffer.text.startswith(("/", "!")):
+            self.put_back(text)
+            self._offered = self.pastes.collapse(text)
+
+    def _drop_offer(self) -> None:
+        if self.buffer.text == self._offered and self.buffer.document.is_cursor_at_the_end:
+            self.buffer.text = ""
+        self._offered = ""
+
+    def _begin_command(self, event: KeyPressEvent) -> None:
+        self._drop_offer()
+        self.buffer.insert_text(event.data)
+
     def _layout(self) -> Container:
         search = SearchToolbar(ignore_case=True, backward_search_prompt="  Search history: ")
         placeholder = ConditionalProcessor(AfterInput(PLACEHOLDER, "dim"), Condition(lambda: not self.buffer.text))
-        processors = [placeholder, TabsProcessor(char1=" ", char2=" ")]
+        processors = [placeholder, TabsProcessor(char1=" ", char2=" "), WordWrap(len("› "))]
         control = BufferControl(self.buffer, processors, search_buffer_control=search.control, preview_search=True)
         field = Window(
             control,
@@ -118,6 +136,8 @@ class Composer:
         keys.add("c-j", filter=typing)(lambda _: self.buffer.insert_text("\n"))
         keys.add("escape", "enter", filter=typing)(lambda _: self.buffer.insert_text("\n"))
         keys.add("escape", filter=typing & Condition(nothing_follows), eager=True)(self._escape)
+        for key in "/!":
+            keys.add(key, filter=typing)(self._begin_command)
         keys.add("c-c", filter=typing)(self._clear_or_leave)
         keys.add(Keys.BracketedPaste, filter=typing)(self.paste)
         keys.add("backspace", filter=typing & Condition(lambda: bool(self._label_before_cursor())))(

@@ -16,6 +16,12 @@ def short_count(tokens: int) -> str:
     return f"{tokens / 1000:.1f}k" if tokens < 1_000_000 else f"{tokens / 1_000_000:.1f}M"
 
 
+def short_cost(dollars: float | None) -> str:
+    if dollars is None:
+        return "cost unknown"
+    return "<$0.001" if 0 < dollars < 0.001 else f"${dollars:.{3 if 0 < dollars < 0.1 else 2}f}"
+
+
 class Footer:
     def __init__(self, mode: str) -> None:
         self.mode, self.branch = mode, ""
@@ -40,6 +46,6 @@ class Footer:
         usage, percent = self.usage, round(100 * self.context_tokens / max(1, self.model.context))
         spent = [f"{short_count(usage.input + usage.output)} tokens"] if usage.input else []
         spent += [f"{round(100 * usage.cache_read / usage.input)}% cached"] if usage.input and usage.cache_read else []
-        spent += ["cost unknown" if usage.cost is None else f"${usage.cost:.{3 if 0 < usage.cost < 0.1 else 2}f}"]
+        spent += [short_cost(usage.cost)]
         style = "ansiyellow" if percent >= CROWDED_PERCENT else "dim"
         return [(style, f"{percent}% context"), ("dim", "".join(SEPARATOR + it for it in spent))]

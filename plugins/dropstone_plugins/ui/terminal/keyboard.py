@@ -13,6 +13,7 @@ from dropstone_plugins.ui.terminal.application import inside_marked_paste
 
 PASTE_GAP_SECONDS = 0.05
 BURST = 256  # more characters than anyone types between two reads
+_TWO_LINES = re.compile(r"[^\r\n][\r\n]+[^\r\n]")
 _PLAIN_TEXT = re.compile(r"[^\x00-\x08\x0b\x0c\x0e-\x1f\x7f]+")
 
 
@@ -31,7 +32,7 @@ class Keyboard(Vt100Input):
         text = self._read_burst()
         self._last_key = time.monotonic()
         continues = self._last_key - self._last_paste < PASTE_GAP_SECONDS
-        pasted = continues or len(text) >= BURST or "\r" in text.strip("\r")
+        pasted = continues or len(text) >= BURST or _TWO_LINES.search(text)
         if pasted and _PLAIN_TEXT.fullmatch(text) and not inside_marked_paste(self.vt100_parser):
             self._last_paste = self._last_key
             return [*self.flush_keys(), KeyPress(Keys.BracketedPaste, text)]

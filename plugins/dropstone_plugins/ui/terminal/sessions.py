@@ -2,11 +2,10 @@
 
 import anyio
 
-from dropstone import App, AssistantMessage, DropstoneError, Entry, Options, Session, ToolResult, UserMessage
+from dropstone import App, AssistantMessage, DropstoneError, Entry, Options, ToolResult, UserMessage
 from dropstone_plugins.ui.terminal.composer import Composer
 from dropstone_plugins.ui.terminal.conversation import Conversation
 from dropstone_plugins.ui.terminal.dialogs import Dialogs
-from dropstone_plugins.ui.terminal.figures import Figures
 from dropstone_plugins.ui.terminal.screen import Screen
 from dropstone_plugins.ui.terminal.view import View
 
@@ -31,7 +30,13 @@ async def _serve(app: App, options: Options, view: View, dialogs: Dialogs) -> Op
         async with app.open_session(options) as session, anyio.create_task_group() as tasks:
             conversation = Conversation(session, view, dialogs, tasks)
             if session.info.updated:
-                await _replay(session, view, conversation.figures, "Forked as" if options.fork else "Resumed")
+                entries = await (await app.store()).load(session.id)
+                for entry in entries:
+                    conversation.figures.count(entry)
+                verb = "Forked as" if options.fork else "Resumed"
+                await view.transcript.note(f"{verb} {session.id}: {session.info.title}", "bold", "◆")
+                if options is app.options or not options.fork:  # After /fork, it is all on the screen.
+                    await _replay(entries, view)
             await conversation.serve()
         return conversation.next_session
     except DropstoneError as error:
@@ -45,12 +50,8 @@ async def _serve(app: App, options: Options, view: View, dialogs: Dialogs) -> Op
                 await view.transcript.note(f"To resume: dropstone --session {session.id}")
 
 
-async def _replay(session: Session, view: View, figures: Figures, verb: str) -> None:
-    entries = await (await session.app.store()).load(session.id)
-    for entry in entries:
-        figures.count(entry)
+async def _replay(entries: list[Entry], view: View) -> None:
     messages: list[Entry] = [it for it in entries if isinstance(it, UserMessage | AssistantMessage | ToolResult)]
-    await view.transcript.note(f"{verb} {session.id}: {session.info.title}", "bold", "◆")
     earlier, recent = messages[:-REPLAYED_MESSAGES], messages[-REPLAYED_MESSAGES:]
     if earlier:
         await view.transcript.note(f"… {len(earlier):,} earlier messages (/export has them all)")

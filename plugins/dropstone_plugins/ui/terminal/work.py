@@ -10,6 +10,7 @@ from dropstone import DropstoneError, Entry, Session, UserMessage, describe, hoo
 from dropstone_plugins.ui.shared.input import attach_mentions, find_command, run_shell
 from dropstone_plugins.ui.terminal.view import View
 
+SYNONYMS = {"/quit": "/exit", "/clear": "/new", "/resume": "/sessions"}
 _COMMAND = re.compile(r"/([\w:.-]+)(?:\s|$)")
 
 
@@ -70,7 +71,7 @@ class Work:
             self._view.activity.label = f"Running /{found[0].name}"
             reply = await found[0].run(self._session, found[1])
             await self._transcript.command_reply(reply)
-            self._view.composer.put_back(reply.draft)
+            self._view.composer.offer(reply.draft)
             return await self._turn(reply.prompt, line) if reply.prompt else True
         elif is_prompt(line):
             return await self._turn(text, line)
@@ -93,5 +94,5 @@ class Work:
         return outcome.status == "finished"
 
     async def _unknown_command(self, name: str) -> DropstoneError:
-        near = get_close_matches(name[1:], await self._session.commands(), 1)
+        near = get_close_matches(SYNONYMS.get(name, name)[1:], await self._session.commands(), 1)
         return DropstoneError(f"There is no command {name}. " + (f"Did you mean /{near[0]}?" if near else "See /help."))

@@ -2,10 +2,9 @@
 
 import time
 from collections.abc import Callable, Iterator
-from functools import partial
 from itertools import islice
-from typing import Literal
 
+import anyio
 from prompt_toolkit.filters import Condition
 from prompt_toolkit.key_binding import KeyPressEvent
 from prompt_toolkit.keys import Keys
@@ -20,6 +19,7 @@ from dropstone_plugins.ui.terminal.view import View
 
 LABEL_COLUMN = 23
 WORD_GAP_SECONDS = 0.25  # A letter this soon after another is part of a word, not an answer.
+SENTENCE_GAP_SECONDS = 1.5  # Likewise, once words are being typed.
 
 
 class ApprovalDialog(Dialog[Decision]):
@@ -30,12 +30,14 @@ class ApprovalDialog(Dialog[Decision]):
         self._approval, self._asker = approval, asker
         self._changes = diffs.without_sole_name(diffs.parse(approval.diff), approval.title)
         self._refusing = self._printed = False
-        self._last_stray = 0.0
+        self._typing_until = self._refused_at = 0.0
+        self._strays, self._held = 0, ""  # letters that went to the input; an `a` that may begin a word
         choosing = Condition(lambda: not self._refusing)
         self.keys.add(Keys.Any, filter=choosing)(self._stray)
-        for key, action in self._actions().items():
+        for key in self._labels():
             for spelling in (key, key.upper()):
-                self.keys.add(spelling, filter=choosing)(partial(self._choose, action))
+                self.keys.add(spelling, filter=choosing)(self._choose)
+        self.keys.add("o", filter=Condition(self._just_refused))(lambda _: self.buffer.insert_text("no"))
         self.keys.add("enter")(self._refuse)
 
     async def print_if_long(self) -> None:
@@ -50,7 +52,7 @@ class ApprovalDialog(Dialog[Decision]):
         return [title, *subject, "", *self._choices(), ""]
 
     def placeholder(self) -> str:
-        return "What should it do instead?" if self._refusing else " / ".join(self._actions())
+        return "What should it do instead?" if self._refusing else " / ".join(self._labels())
 
     def hints(self) -> str:
         if self._refusing:
@@ -61,12 +63,15 @@ class ApprovalDialog(Dialog[Decision]):
         paste = super().paste if self._refusing else self.view.composer.paste
         paste(event)
 
-    def _actions(self) -> dict[str, Callable[[], None]]:
-        def answer(choice: Literal["once", "session", "always"]) -> Callable[[], None]:
-            return lambda: self.finish(Decision(choice))
-
-        yes = {"y": answer("session" if self._approval.session else "once"), "o": answer("once")}
-        return yes | ({"a": answer("always")} if self._approval.always else {}) | {"n": self._ask_for_note}
+    def _labels(self) -> dict[str, tuple[str, str]]:
+        """Each key on offer, its answer and what that covers."""
+        session, always = self._approval.session, self._approval.always
+        return {
+            "y": ("Yes, for this session", f"covers {session}") if session else ("Yes", ""),
+            "o": ("Only this once", ""),
+            **({"a": ("Always", f"saves {always}")} if always else {}),
+            "n": ("No", "you can say what to do instead"),
+        }
 
     def _subject(self) -> Iterator[str]:
         approval = self._approval
@@ -76,35 +81,43 @@ class ApprovalDialog(Dialog[Decision]):
             yield from self.painter.wrapped(Text(f"Asked because {visible(reason)}.", "yellow"))
 
     def _choices(self) -> list[str]:
-        approval = self._approval
-        labels = {
-            "y": ("Yes, for this session", f"covers {approval.session}") if approval.session else ("Yes", ""),
-            "o": ("Only this once", ""),
-            "a": ("Always", f"saves {approval.always}"),
-            "n": ("No", "you can say what to do instead"),
-        }
         rows: list[str] = []
-        for key in ["n"] if self._refusing else self._actions():
-            label = Text.assemble((f"{INDENT}{key}  ", "bold cyan"), f"{labels[key][0]:{LABEL_COLUMN}}")
-            rows += self.painter.wrapped(Text(visible(labels[key][1]), "dim"), label, " " * len(label))
+        for key, (answer, meaning) in self._labels().items():
+            if key == "n" or not self._refusing:
+                label = Text.assemble((f"{INDENT}{key}  ", "bold cyan"), f"{answer:{LABEL_COLUMN}}")
+                rows += self.painter.wrapped(Text(visible(meaning), "dim"), label, " " * len(label))
         return rows
 
-    def _choose(self, action: Callable[[], None], event: KeyPressEvent) -> None:
-        following = event.key_processor.input_queue
-        in_a_word = bool(following) and event.data.lower() != "n" and following[0].data.isprintable()
-        if in_a_word or time.monotonic() - self._last_stray < WORD_GAP_SECONDS:
+    def _choose(self, event: KeyPressEvent) -> None:
+        key, following = event.data.lower(), event.key_processor.input_queue
+        begins_a_word = bool(following) and key != "n" and following[0].data.isprintable()
+        if begins_a_word or self._held or time.monotonic() < self._typing_until:
             self._stray(event)
+        elif key == "n":
+            self._refusing, self._refused_at = True, time.monotonic()
+        elif key == "a":
+            self._held = event.data
+            event.app.create_background_task(self._always_unless_a_word())
         else:
-            action()
+            self.finish(Decision("session" if key == "y" and self._approval.session else "once"))
+
+    async def _always_unless_a_word(self) -> None:
+        """Someone who starts to type "actually, ..." must not save a rule."""
+        await anyio.sleep(WORD_GAP_SECONDS)
+        if self._held:
+            self.finish(Decision("always"))
 
     def _stray(self, event: KeyPressEvent) -> None:
         """Other typing was meant for the input, and waits there."""
         if event.data.isprintable():
-            self._last_stray = time.monotonic()
-            self.view.composer.buffer.insert_text(event.data)
+            text, self._held = self._held + event.data, ""
+            self._strays += len(text)
+            self._typing_until = time.monotonic() + (SENTENCE_GAP_SECONDS if self._strays > 1 else WORD_GAP_SECONDS)
+            self.view.composer.buffer.insert_text(text)
 
-    def _ask_for_note(self) -> None:
-        self._refusing = True
+    def _just_refused(self) -> bool:
+        """The `n` may be the first letter of the note "no, ..."."""
+        return not self.buffer.text and time.monotonic() - self._refused_at < WORD_GAP_SECONDS
 
     def _refuse(self, _: KeyPressEvent) -> None:
         if self._refusing:

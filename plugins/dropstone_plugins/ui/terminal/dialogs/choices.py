@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from dropstone import Question
 
-MOST_NUMBERED = 9
+SHORT_LIST = 9
 
 
 class Option(NamedTuple):
@@ -14,13 +14,17 @@ class Option(NamedTuple):
 
 
 class Choices:
-    """With `open_ended`, whatever is typed is itself on offer, after the labels that hold it."""
+    """With `open_ended`, whatever is typed is itself on offer.
+
+    It comes first in a short list, where "Java" does not mean "JavaScript". In a long one, typing is a search.
+    """
 
     def __init__(self, question: Question, open_ended: bool) -> None:
         self.question, self._open_ended = question, open_ended
         self.picked: list[str] = []
         labels = question.options
-        numbered = len(labels) <= MOST_NUMBERED and not any(label[:1].isdigit() for label in labels)
+        self._is_short = len(labels) <= SHORT_LIST
+        numbered = self._is_short and not any(label[:1].isdigit() for label in labels)
         self._options = [Option(*it, str(n) if numbered else "") for n, it in enumerate(labels.items(), 1)]
         self.shown: list[Option] = []
         self.highlight = 0
@@ -30,13 +34,11 @@ class Choices:
         typed, words = typed.strip(), typed.lower().split()
         own = [Option(label, "your answer") for label in self.picked if label not in self.question.options]
         found = [it for it in self._options + own if all(w in f"{it.label} {it.description}".lower() for w in words)]
-        named = [it for it in self._options if typed and it.number == typed]
-        named += sorted(
-            (it for it in found if all(word in it.label.lower() for word in words)),
-            key=lambda it: it.label.lower() != typed.lower(),
-        )
+        named = [it for it in self._options + own if typed and typed.lower() in (it.number, it.label.lower())]
+        near = [it for it in found if all(word in it.label.lower() for word in words)]
         is_new = typed and self._open_ended and all(it.label != typed for it in named)
-        self.shown = list(dict.fromkeys([*named, *([Option(typed, "your answer")] if is_new else []), *found]))
+        new = [Option(typed, "your answer")] if is_new else []
+        self.shown = list(dict.fromkeys(named + (new + near if self._is_short else near + new) + found))
         self.highlight = 0 if typed else self._first_picked()
 
     def move(self, step: int) -> None:

@@ -14,7 +14,8 @@ from dropstone_plugins.ui.terminal.paint import INDENT, Painter
 
 LONGEST_PROSE, LONGEST_BLOCK_LINE = 600, 4000  # A longer line is drawn in pieces.
 DEEPEST_INDENT = 24
-_FENCE = re.compile(r"( *)(`{3,}(?!.*`)|~{3,})\s*([\w+#.-]*).*")
+_FENCE = re.compile(r"( *(?:(?:[-*+]|\d{1,9}[.)]) +)?)(`{3,}(?!.*`)|~{3,})\s*([\w+#.-]*).*")
+_TABLE_ROW = re.compile(r"\s*\|[^|]+\|")
 _RULE = re.compile(r" {0,3}(?:(?:- *){3,}|(?:\* *){3,}|(?:_ *){3,}|={3,} *)")
 _LEAD = re.compile(r"(?P<quote>(?: {0,3}> ?){0,6})(?P<indent> *)(?:(?P<mark>[-*+]|\d{1,9}[.)]|#{1,6}) +)?")
 
@@ -69,7 +70,7 @@ class MarkdownStream:
             yield from self._spaced(self._prose(line))
         elif isinstance(self._block, CodeBlock):
             yield from self._end_block() if self._block.ends_at(line) else self._spaced(self._block.add(line))
-        elif line.lstrip().startswith("|"):
+        elif _TABLE_ROW.match(line) or (self._block and line.lstrip().startswith("|")):
             self._block = self._block or Table(self._painter, self._inline)
             yield from self._spaced(self._block.add(line))
         else:
@@ -80,6 +81,8 @@ class MarkdownStream:
         if not line.strip():
             self._gap = True
         elif fence := _FENCE.fullmatch(line):
+            if fence[1].strip():  # The block is a list's item.
+                yield from self._spaced(self._prose(fence[1]))
             self._block, self._gap = CodeBlock(self._painter, fence[2], fence[3], len(fence[1])), True
         elif _RULE.fullmatch(line):
             yield from self._spaced([self._painter.row(INDENT, Text("─" * min(40, self._painter.width - 3), "dim"))])
