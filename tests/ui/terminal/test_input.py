@@ -81,8 +81,8 @@ def test_history_outlives_the_program_and_is_searchable(start, project):
     terminal = start()
     terminal.type(UP)
     terminal.until(lambda: terminal.input == "› the beta prompt")
-    terminal.type(ctrl("r") + "ALP")
-    terminal.shows("Search history: ALP", "› the alpha prompt")
+    terminal.type(DOWN + ctrl("r") + "ALP")
+    terminal.shows("› the alpha prompt\n  Search history: ALP")
     terminal.type(ENTER)
     terminal.until(lambda: terminal.input == "› the alpha prompt")
     assert not project.model.requests
@@ -131,6 +131,15 @@ def test_at_completes_fuzzily_and_attaches(start, project):
     terminal.type(ENTER)
     terminal.shows("✓ read src/payments/renewal token.py", "Done.")
     assert "file-content" in json.dumps(project.model.requests) and "Plan" not in terminal.text
+
+
+def test_a_mention_may_end_in_punctuation_or_a_line_number(start, project):
+    for name in "abc":
+        project[name] = f"text-of-{name}"
+    terminal = start()
+    terminal.say("compare @a, @b:12 and @c#L3-4 for @nobody please")
+    terminal.shows("Done.")
+    assert all(f"text-of-{name}" in json.dumps(project.model.requests) for name in "abc")
 
 
 def test_enter_sends_a_whole_path_though_the_menu_offers_others(start, project):

@@ -3,12 +3,7 @@
 import os
 import re
 
-from dropstone import (
-    Command,
-    Notice,
-    Session,
-    ToolResult,
-)
+from dropstone import Command, Notice, Session, ToolResult
 from dropstone_plugins.common.user_calls import user_call
 
 _MENTION = re.compile(r'(?<!\S)@(?:"([^"\n]+)"|(\S+))')
@@ -37,10 +32,10 @@ async def attach(session: Session, path: str) -> ToolResult:
 
 
 async def attach_mentions(session: Session, text: str) -> None:
-    """Attach each `@path` or `@"path with spaces"` that exists; any other `@word` is just a word."""
+    """Attach each `@path` or `@"path with spaces"` that exists, as in `@a.py:12` too. Any other is just a word."""
     found = []
     for quoted, bare in _MENTION.findall(text):
-        spellings = [quoted] if quoted else [bare, bare.rstrip(".,;:!?)'\"")]
+        spellings = [quoted] if quoted else [bare, bare.rstrip(".,;:!?)'\""), re.split(r"[:#]L?\d", bare)[0]]
         found += [it for it in spellings if it and os.path.exists(session.app.cwd / os.path.expanduser(it))][:1]
     for path in dict.fromkeys(found):
         await attach(session, path)

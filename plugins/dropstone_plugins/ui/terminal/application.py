@@ -10,6 +10,7 @@ from prompt_toolkit.key_binding.bindings.basic import load_basic_bindings
 from prompt_toolkit.key_binding.bindings.cpr import load_cpr_bindings
 from prompt_toolkit.key_binding.bindings.emacs import load_emacs_bindings, load_emacs_search_bindings
 from prompt_toolkit.layout import Layout
+from prompt_toolkit.styles import BaseStyle, Style
 
 
 def inside_marked_paste(parser: Vt100Parser) -> bool:
@@ -29,6 +30,10 @@ class InlineApplication(Application[Any]):
             super().__init__(layout, **options)
         finally:
             vars(application)["load_key_bindings"] = usual
+
+    def _create_merged_style(self, include_default_pygments_style: object) -> BaseStyle:
+        """The default theme is slow to build, and has colours that are not the terminal's own."""
+        return Style([("selected", "reverse"), ("incsearch", "reverse")])
 
     def draw_now(self) -> None:
         self._redraw()

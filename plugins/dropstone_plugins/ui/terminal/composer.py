@@ -92,7 +92,8 @@ class Composer:
 
     def _layout(self) -> Container:
         search = SearchToolbar(ignore_case=True, backward_search_prompt="  Search history: ")
-        placeholder = ConditionalProcessor(AfterInput(PLACEHOLDER, "dim"), Condition(lambda: not self.buffer.text))
+        is_blank = has_focus(self.buffer) & Condition(lambda: not self.buffer.text)  # A search shows its match here.
+        placeholder = ConditionalProcessor(AfterInput(PLACEHOLDER, "dim"), is_blank)
         processors = [placeholder, TabsProcessor(char1=" ", char2=" "), WordWrap(len("› "))]
         control = BufferControl(self.buffer, processors, search_buffer_control=search.control, preview_search=True)
         field = Window(

@@ -12,6 +12,7 @@ from prompt_toolkit.application import in_terminal
 from prompt_toolkit.buffer import Buffer
 from prompt_toolkit.filters import Condition
 from prompt_toolkit.formatted_text import ANSI, StyleAndTextTuples, to_formatted_text
+from prompt_toolkit.input.typeahead import store_typeahead
 from prompt_toolkit.key_binding import DynamicKeyBindings, KeyBindings, merge_key_bindings
 from prompt_toolkit.layout import (
     ConditionalContainer,
@@ -73,7 +74,6 @@ class Screen:
         self.application = InlineApplication(
             Layout(HSplit([tail, DynamicContainer(lambda: self.pane.container)], align=VerticalAlign.TOP)),
             key_bindings=merge_key_bindings([keys, DynamicKeyBindings(lambda: self.pane.keys)]),
-            include_default_pygments_style=False,
             erase_when_done=True,
             max_render_postpone_time=None,
             terminal_size_polling_interval=None,
@@ -97,6 +97,7 @@ class Screen:
 
     async def run(self) -> None:
         """Until cancelled, or the terminal closes."""
+        store_typeahead(self.keyboard, self.keyboard.read_keys() + self.keyboard.flush_keys())  # for the first frame
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(self._draw_frames)
             try:
