@@ -66,7 +66,6 @@ def bench_sandbox(project):
     for folders in (10, 500, 5000):
         for number in range(folders):
             project[f"src/{number % 50}/{number}/file"] = ""
-        time.sleep(2)  # Folders that have just changed are listed again at each command.
         yield Row(
             f"Sandboxed command, {folders:,} folders", per_call(project, run_true, 30, sandbox=True), "bwrap", bare
         )

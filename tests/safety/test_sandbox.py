@@ -2,12 +2,14 @@ import os
 import shutil
 import socket
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from dropstone import Decision
 from dropstone.testing import Call
+from dropstone_plugins.common.watches import can_watch
 from dropstone_plugins.safety.sandbox import survey
 from dropstone_plugins.safety.sandbox.bounds import Bounds
 from dropstone_plugins.safety.sandbox.seatbelt import profile
@@ -230,6 +232,22 @@ def test_a_survey_reads_again_only_the_folders_that_changed(project, monkeypatch
         project["b/.env"] = ""
     monkeypatch.setattr(os, "scandir", lambda folder: listed.append(folder) or scandir(folder))
     assert tree.look().secrets == [f"{project.path}/b/.env"] and listed == [f"{project.path}/b"]
+
+
+def test_a_watched_survey_looks_only_after_a_change_that_could_matter(project):
+    if not can_watch(str(project.path)):
+        pytest.skip("needs inotify")
+    project["a/b/x"], project["c/b/.env"] = "", ""
+    with closing(survey.WatchedSurvey(str(project.path))) as tree:
+        found = tree.look()
+        project.sh("echo 1 > a/b/x; touch a/y")
+        assert tree.look() is found
+        changes = ["mv a z; mv c a", "mkdir -p n/e/w", "touch n/e/w/id_rsa", "touch z/b/.env", "mv n ../n", "mv ../n n"]
+        changes += ["rm -r z; mkdir -p z/b", "mkdir z/b/.git", "ln -s x dropstone.json", "ln -sf y dropstone.json"]
+        changes += ["seq 20000 | xargs touch; touch a/tls.key", "rm a/b/.env"]
+        for change in changes:
+            project.sh(change)
+            assert tree.look() == survey.Survey(str(project.path)).look(), change
 
 
 def test_the_macos_profile_keeps_a_path_as_text():

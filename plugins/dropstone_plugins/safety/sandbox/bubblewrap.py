@@ -12,7 +12,7 @@ from dropstone import ToolError
 from dropstone_plugins.common.secrets import is_secret_file
 from dropstone_plugins.safety.sandbox.bounds import Bounds
 from dropstone_plugins.safety.sandbox.seccomp import socket_filter
-from dropstone_plugins.safety.sandbox.survey import Findings, Survey
+from dropstone_plugins.safety.sandbox.survey import Findings, Survey, WatchedSurvey
 from dropstone_plugins.safety.shared.protected import PROTECTED_NAMES, is_within
 
 ISOLATION = ("--unshare-all", "--cap-drop", "ALL", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc")
@@ -32,7 +32,7 @@ class Bubblewrap:
     def __init__(self, root: Path | None) -> None:
         self._root, self._home = str(root or ""), os.path.realpath(Path.home())
         self._launcher = _launcher(self._root)
-        self._project = Survey(self._root) if root else None
+        self._project: WatchedSurvey | None = None  # from the first command on
         self._outside = Survey(self._home, (*DOWNLOADED, self._root), HOME_FOLDER_LIMIT)
         self._outside_secrets: list[str] = []
         self._outside_due = 0.0
@@ -74,6 +74,8 @@ class Bubblewrap:
                 with suppress(ProcessLookupError):
                     os.kill(pid, signal.SIGKILL)
             time.sleep(0.01)
+        if self._project:
+            self._project.close()
 
     def _processes(self) -> Iterator[int]:
         """The first process of each sandbox keeps bwrap's command line, which names this session's own folder."""
@@ -84,14 +86,16 @@ class Bubblewrap:
                     yield int(name)
 
     def _look(self) -> Findings:
-        if not self._project:
+        if not self._root:
             return Findings([], {}, [])
+        self._project = self._project or WatchedSurvey(self._root)
         found = self._project.look()
+        protected = dict(found.protected)
         for path in self._bounds.protected:  # Such as plugins/ beside a $DROPSTONE_CONFIG in the project.
             by_name = not PROTECTED_NAMES.isdisjoint(path.removeprefix(self._root).split("/"))
             if path.startswith(f"{self._root}/") and not by_name and os.path.lexists(path):
-                found.protected[0, path, ""] = path
-        return found
+                protected[0, path, ""] = path
+        return found._replace(protected=protected)
 
     def _mounts(self, bounds: Bounds, found: Findings) -> list[Mount]:
         """Outer ones first, so that each path gets the treatment of the nearest."""
