@@ -146,11 +146,22 @@ def test_a_name_that_is_not_utf8_does_not_stop_the_search(project):
     assert found(project, grep("needle"), glob("*")) == ["a caf\ufffd z" if shutil.which("rg") else "a z"] * 2
 
 
-@pytest.mark.parametrize("rules", ["\ufeff*.log\r\n# déjà\r\n", "{unclosed\n*.log\n"])
-def test_a_gitignore_as_people_save_it(project, rules):
-    project[".gitignore"] = rules
-    fill(project, "d/a d/x.log")
-    assert found(project, grep("needle"), glob("*", path="d")) == ["d/a"] * 2
+@pytest.mark.parametrize("rules", ["\ufeff*.log\r\n# déjà\r\n", b"# d\xe9j\xe0\n*.log\n", "{unclosed\n*.log\n"])
+@pytest.mark.parametrize("folder", [".", "d"])
+def test_a_gitignore_as_people_save_it(project, rules, folder):
+    project[f"{folder}/.gitignore"] = rules
+    fill(project, "d/e/a d/e/x.log")
+    assert found(project, grep("needle"), glob("**/e/*"), glob("*", path="d/e")) == ["d/e/a"] * 3
+
+
+def test_rules_keep_their_order_in_a_file_that_is_not_utf8(project):
+    project[".gitignore"], project[".ignore"] = "dist/\n*.log\n/top\n", b"# d\xe9j\xe0\n!dist/\n"
+    project["src/.gitignore"] = "!kept.log\n"
+    project.commit()
+    project[".git/info/exclude"], project["nested/.git/HEAD"] = "mine\n", ""
+    fill(project, "dist/a x.log top mine src/mine src/top src/kept.log src/x.log nested/n.log")
+    expected = ["dist/a nested/n.log src/kept.log src/top", "src/kept.log src/top"]
+    assert found(project, grep("needle"), grep("needle", path="src")) == expected
 
 
 @pytest.mark.parametrize("auto", [False, True])

@@ -5,39 +5,50 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from dropstone_plugins.common.ignore_files import IgnoreRules, misread_above
+
 
 class Route(NamedTuple):
     """How a walker gets to a folder, so that it obeys the project's ignore files and none from above the project."""
 
     start: Path
-    reads_parents: bool
+    top: Path  # the highest folder whose ignore files count
     in_git: bool
+
+    @property
+    def reads_parents(self) -> bool:
+        return self.start != self.top
 
 
 def route_to(folder: Path, root: Path | None) -> Route:
     """Both paths are resolved. When `start` is not `folder`, the caller drops what lies outside `folder`."""
     if root is None or not folder.is_relative_to(root):
-        in_git = any(os.path.exists(it / ".git") for it in (folder, *folder.parents))
-        return Route(folder, in_git, in_git)
+        repository = next((it for it in (folder, *folder.parents) if os.path.exists(it / ".git")), None)
+        return Route(folder, repository or folder, repository is not None)
     in_git = os.path.exists(root / ".git")
     # Outside git, nothing stops a walker at the root: it would obey the `*` of a home folder's .gitignore.
     if not in_git and any(os.path.exists(it / ".gitignore") for it in root.parents):
-        return Route(root, False, False)
-    return Route(folder, folder != root, in_git)
+        return Route(root, root, False)
+    return Route(folder, root, in_git)
 
 
-def walk(folder: Path, root: Path | None = None) -> Iterator[Path]:
+def walk(folder: Path, root: Path | None = None, own_rules: bool = False) -> Iterator[Path]:
     """The files, links and folders under `folder`, dot folders included but not `.git`. It blocks: use a thread.
 
     `root` is the project's, if `folder` may lie below it. Links are not followed.
+    With `own_rules`, or when `folder` needs it, `IgnoreRules` reads the ignore files instead of the library.
     """
     import rignore
 
     route = route_to(folder, root or folder)
+    own_rules = own_rules or misread_above([str(folder)], route.top)
     entries = rignore.walk(
-        route.start,
+        route.top if own_rules else route.start,
         ignore_hidden=False,
-        read_parents_ignores=route.reads_parents,
+        read_parents_ignores=route.reads_parents and not own_rules,
+        read_git_ignore=not own_rules,
+        read_ignore_files=not own_rules,
+        should_exclude_entry=IgnoreRules(route.top, folder, route.in_git).excludes if own_rules else None,
         require_git=route.in_git,
         overrides=["!.git"],
     )
@@ -45,17 +56,9 @@ def walk(folder: Path, root: Path | None = None) -> Iterator[Path]:
     while True:
         try:
             path = next(entries, None)
-        except (
-            OSError,
-            ValueError,
-        ):  # A locked folder, a bad ignore line or a name that is not UTF-8 costs only itself.
+        except (OSError, ValueError):  # A locked folder, a bad ignore line or an undecodable name costs only itself.
             continue
         if path is None:
             return
         if str(path).startswith(prefix) and path != folder:
             yield path
-
-
-def walk_files(folder: Path, root: Path | None = None) -> Iterator[Path]:
-    """What `walk` finds, less the folders and the links to folders."""
-    return (path for path in walk(folder, root) if not os.path.isdir(path))

@@ -1,5 +1,6 @@
 """Search, and show only what `read` would."""
 
+import os
 from pathlib import Path
 
 from dropstone import Session, ToolError, ToolInput, ToolResult
@@ -9,7 +10,7 @@ from dropstone_plugins.tools.shared.content import first_bytes, is_binary
 from dropstone_plugins.tools.shared.globs import Glob
 from dropstone_plugins.tools.shared.pages import counted
 from dropstone_plugins.tools.shared.paths import missing, shown
-from dropstone_plugins.tools.shared.ripgrep import ripgrep_fits
+from dropstone_plugins.tools.shared.ripgrep import has_ripgrep, needs_own_rules
 
 MOST_LINES = 2000
 
@@ -20,8 +21,8 @@ async def search(call: ToolInput, pattern: str, name: str, include: str) -> Tool
         raise ToolError(f"{name} is not a file or a folder.") if path.exists() else missing(path, name)
     if "\n" in pattern or "\0" in pattern:
         raise ToolError("Invalid pattern: it must be one line of text, as each line is searched by itself.")
-    engine, target = _engine(call.session, pattern), path.resolve()
-    counts = dict(sorted((await engine.count(target, Glob(include, target))).items()))
+    target = path.resolve()
+    engine, counts = await _count(call.session, pattern, target, Glob(include, target))
     readable, hidden = await readable_files(call, target, counts, MOST_LINES)
     rows = await _rows(engine, readable, call.session.app.cwd)
     for it in hidden:
@@ -34,14 +35,24 @@ async def search(call: ToolInput, pattern: str, name: str, include: str) -> Tool
     return ToolResult("\n".join(rows) or "No matches.", display={"summary": summary if counts else "no matches"})
 
 
-def _engine(session: Session, pattern: str) -> Engine:
-    if ripgrep_fits(session.app.root):
+async def _count(session: Session, pattern: str, target: Path, glob: Glob) -> tuple[Engine, dict[str, int]]:
+    """The engine that suits the ignore files, and its number of matches in each file, sorted by path."""
+    engine = _engine(session, pattern, own_rules=False)
+    counts = await engine.count(target, glob)
+    if os.path.isdir(target) and needs_own_rules(target, session.app.root, sorted(counts)[:MOST_LINES]):
+        engine = _engine(session, pattern, own_rules=True)
+        counts = await engine.count(target, glob)
+    return engine, dict(sorted(counts.items()))
+
+
+def _engine(session: Session, pattern: str, own_rules: bool) -> Engine:
+    if has_ripgrep() and not own_rules:
         from dropstone_plugins.tools.grep.with_ripgrep import RipgrepEngine
 
         return RipgrepEngine(session, pattern)
     from dropstone_plugins.tools.grep.with_re2 import Re2Engine
 
-    return Re2Engine(session, pattern)
+    return Re2Engine(session, pattern, own_rules)
 
 
 async def _rows(engine: Engine, paths: list[str], cwd: Path) -> list[str]:

@@ -20,10 +20,10 @@ BLOCK_BYTES = 1 << 20
 
 
 class Re2Engine:
-    def __init__(self, session: Session, pattern: str) -> None:
+    def __init__(self, session: Session, pattern: str, own_rules: bool) -> None:
         options = re2.Options()
         options.log_errors, options.never_nl, options.never_capture = False, True, True
-        self._root = session.app.root
+        self._root, self._own_rules = session.app.root, own_rules
         try:
             self._regex = re2.compile(f"(?m){pattern}".encode(), options)
         except re2.error as error:
@@ -32,7 +32,7 @@ class Re2Engine:
     async def count(self, target: Path, glob: Glob) -> dict[str, int]:
         def work() -> dict[str, int]:
             whole_folder = target.is_dir()
-            paths = matching_files(target, self._root, glob) if whole_folder else [str(target)]
+            paths = matching_files(target, self._root, glob, self._own_rules) if whole_folder else [str(target)]
             return {path: found for path in paths if (found := sum(1 for _ in self._hits(path, whole_folder)))}
 
         return await anyio.to_thread.run_sync(work)

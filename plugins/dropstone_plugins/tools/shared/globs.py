@@ -40,9 +40,9 @@ class Glob:
         return [path for path in inside if (not match(path[start:])) == inverted]
 
 
-def matching_files(folder: Path, root: Path | None, glob: Glob) -> Iterator[str]:
+def matching_files(folder: Path, root: Path | None, glob: Glob, own_rules: bool) -> Iterator[str]:
     """Without `rg`, the files that it would find. For a worker thread."""
-    for path in walk(folder, root):
+    for path in walk(folder, root, own_rules):
         anyio.from_thread.check_cancelled()
         if glob.select([name := str(path)]) and os.path.isfile(name) and not os.path.islink(name):
             yield name

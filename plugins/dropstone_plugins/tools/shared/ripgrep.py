@@ -3,26 +3,28 @@
 import os
 import re
 import shutil
-from codecs import BOM_UTF8
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
 from dropstone import Session
+from dropstone_plugins.common.ignore_files import misread_above
 from dropstone_plugins.common.processes import prepare_process, running
 from dropstone_plugins.common.walking import route_to
-from dropstone_plugins.tools.shared.content import first_bytes
 from dropstone_plugins.tools.shared.globs import Glob
 
 MOST_EXCLUSIONS = 300
 QUIET = ("--no-config", "--no-messages", "--no-ignore-messages", "--color=never", "--null")
 
 
-def ripgrep_fits(root: Path | None) -> bool:
-    """Whether rg is there and would read the project's ignore files: many versions lose the line after a BOM."""
-    files = filter(os.path.isfile, [root / ".gitignore", root / ".ignore"] if root else [])
-    return shutil.which("rg") is not None and not any(first_bytes(it).startswith(BOM_UTF8) for it in files)
+def has_ripgrep() -> bool:
+    return shutil.which("rg") is not None
+
+
+def needs_own_rules(folder: Path, root: Path | None, found: Iterable[str]) -> bool:
+    """Whether a search of `folder` that found these files has met an ignore file that ripgrep misreads."""
+    return misread_above([str(folder), *map(os.path.dirname, found)], route_to(folder, root or folder).top)
 
 
 def walk_options(folder: Path, root: Path | None, glob: Glob) -> list[str]:
