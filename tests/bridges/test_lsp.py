@@ -3,13 +3,15 @@ import os
 import shlex
 import shutil
 import subprocess
+import sys
+from unittest.mock import Mock
 
 import pytest
 
 from dropstone import ConfigError, Decision
 from dropstone.testing import Call
-from dropstone_plugins.bridges.lsp import pool, progress
-from tests.bridges.lsp_fixtures import FakeServer, ask, perform
+from dropstone_plugins.bridges.lsp import disk, pool, progress
+from tests.bridges.lsp_fixtures import FakeServer, ask, edit, perform
 
 
 @pytest.fixture(autouse=True)
@@ -81,6 +83,35 @@ async def test_changes_made_outside_the_tools_reach_the_server(project):
     events = server.received("workspace/didChangeWatchedFiles")[-1]["params"]["changes"]
     assert {it["uri"][-5:]: it["type"] for it in events} == {"c.txt": 1, "b.txt": 3}
     assert len(server.received("start")) == 1
+
+
+@pytest.mark.parametrize("watched", [False, True])
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("echo more >> d/b.txt", {"d/b.txt": 2}),
+        ("mv d e", {"d/b.txt": 3, "e/b.txt": 1}),
+        ("mkdir -p n/m; touch n/m/c.txt n/hidden.txt", {"n/m/c.txt": 1}),
+        ("touch hidden.txt; rm .gitignore", {"hidden.txt": 1}),
+        ("echo more >> ../outside", {"link.txt": 2}),
+    ],
+)
+def test_every_kind_of_change_reaches_the_server(project, monkeypatch, watched, command, expected):
+    if not watched:
+        monkeypatch.setattr(disk.Watches, "drain", lambda _: None)
+    server = FakeServer(project)
+    project.sh("mkdir d; touch d/b.txt ../outside; ln -s ../outside link.txt; echo hidden.txt > .gitignore")
+    project.run(ask("hover"), Call("bash", command=command), ask("hover"))
+    [notice] = server.received("workspace/didChangeWatchedFiles")
+    assert {it["uri"].partition("/project/")[2]: it["type"] for it in notice["params"]["changes"]} == expected
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs inotify")
+def test_questions_and_edits_do_not_walk_the_project_again(project, monkeypatch):
+    FakeServer(project)
+    monkeypatch.setattr(disk, "walk", walk := Mock(wraps=disk.walk))
+    run = project.run(ask("hover"), edit("word", "other"), ask("hover"))
+    assert run.outputs[2] == "about\n\nother" and walk.call_count == 1
 
 
 @pytest.mark.parametrize(

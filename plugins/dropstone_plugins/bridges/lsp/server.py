@@ -2,14 +2,15 @@
 
 import os
 from functools import partial, reduce
+from pathlib import Path
 from typing import Any
 
 import anyio
 import anyio.to_thread
 
 from dropstone import Json, Session, describe
-from dropstone_plugins.bridges.lsp import disk
 from dropstone_plugins.bridges.lsp.connection import Connection
+from dropstone_plugins.bridges.lsp.disk import GROUNDWORK, Disk
 from dropstone_plugins.bridges.lsp.documents import Documents
 from dropstone_plugins.bridges.lsp.progress import LOADING, Progress
 from dropstone_plugins.bridges.lsp.settings import LanguageServer
@@ -58,9 +59,9 @@ class Server:
         self.documents = Documents(self.connection)
         self.capabilities: Json = {}
         self.progress = Progress(self.connection)
-        self._stamps: disk.Stamps | None = None  # None until the handshake is over
-        prepare = partial(prepare_process, session.root, settings["command"], self.root, settings.get("env"))
-        session.root.tasks.start_soon(self.connection.run, prepare)
+        self._disk = Disk(self.root, settings["extensions"]) if self.root else None
+        self._greeted = False
+        session.root.tasks.start_soon(self._run, session.root)
         session.root.tasks.start_soon(self._initialize)
 
     def supports(self, feature: str) -> bool:
@@ -68,10 +69,9 @@ class Server:
 
     async def catch_up(self) -> bool:
         """Tell the server what has changed on disk. False if so much has that it must be replaced."""
-        await self.connection.until(lambda: self._stamps is not None)
-        stamps = await self._scan()
-        changes, self._stamps = disk.changes(self._stamps or {}, stamps), stamps
-        if len(changes) > CHANGE_LIMIT or any(path.name in disk.GROUNDWORK for path in changes):
+        await self.connection.until(lambda: self._greeted)
+        changes = await self._changes()
+        if len(changes) > CHANGE_LIMIT or any(path.name in GROUNDWORK for path in changes):
             return False
         events = [{"uri": path.as_uri(), "type": kind} for path, kind in changes.items()]
         if events:
@@ -82,13 +82,20 @@ class Server:
         self.documents.outdate(changes)
         return True
 
-    async def _scan(self) -> disk.Stamps:
-        scan = partial(disk.scan, self.root, self.settings)
-        return await anyio.to_thread.run_sync(scan, abandon_on_cancel=True)
+    async def _changes(self) -> dict[Path, int]:
+        return await anyio.to_thread.run_sync(self._disk.changes) if self._disk else {}
+
+    async def _run(self, session: Session) -> None:
+        prepare = partial(prepare_process, session, self.settings["command"], self.root, self.settings.get("env"))
+        try:
+            await self.connection.run(prepare)
+        finally:
+            if self._disk:
+                self._disk.close()
 
     async def _initialize(self) -> None:
         try:
-            stamps = await self._scan()
+            await self._changes()  # The server is about to read the disk as it is.
             reply = await self.connection.request("initialize", self._greeting())
             self.capabilities |= reply["capabilities"]
             identity = f"{reply.get('serverInfo')} {self.settings['command']}"
@@ -100,7 +107,7 @@ class Server:
         self.connection.notify("initialized", {})
         if options := self.settings.get("initialization"):
             self.connection.notify("workspace/didChangeConfiguration", {"settings": options})
-        self._stamps = stamps
+        self._greeted = True
         self.connection.wake()
 
     def _greeting(self) -> Json:
