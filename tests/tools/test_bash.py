@@ -165,3 +165,8 @@ def test_plugins_can_wrap_the_command(project):
                 process.argv[:0] = ["env", f"WRAPPED={process.call.tool}"]
 
     assert result_of(project, bash("echo $WRAPPED"), plugins=[Wrapper()]).output.startswith("bash\n")
+
+
+def test_what_ends_just_after_the_shell_is_no_job(project, monkeypatch):
+    monkeypatch.setattr("dropstone_plugins.tools.bash.commands.STRAGGLER_SECONDS", 30)
+    assert result_of(project, bash("echo late > >(sleep 0.05; cat)")).output == "late\nExit code: 0"

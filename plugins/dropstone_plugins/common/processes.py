@@ -78,8 +78,9 @@ class Child:
             await anyio.wait_readable(self._pipe)
             if data := self._read():
                 await receive(data)
+        pause = 0.001
         while self._groups():  # noqa: ASYNC110 - only their own parent can wait for them
-            await anyio.sleep(LINGER_POLL_SECONDS)
+            await anyio.sleep(pause := min(pause * 2, LINGER_POLL_SECONDS))
 
     def has_survivors(self) -> bool:
         """Whether something that the process started still runs, or may still print."""
@@ -105,7 +106,7 @@ class Child:
                 _signal(groups, signal.SIGTERM)
                 with anyio.move_on_after(GRACE_SECONDS):
                     await self._exit_code()
-                    while _live_groups(self._popen.pid, groups):  # noqa: ASYNC110 - as in `linger`
+                    while _live_groups(self._popen.pid, groups):  # noqa: ASYNC110 - they are not ours to wait for
                         await anyio.sleep(0.01)
                 _signal(_live_groups(self._popen.pid, groups), signal.SIGKILL)
             await self._exit_code()

@@ -11,6 +11,7 @@ from dropstone_plugins.common.processes import Child, prepare_process
 from dropstone_plugins.tools.bash.jobs import start_job
 
 DEFAULT_TIMEOUT_MS = 120_000
+STRAGGLER_SECONDS = 0.2  # for what ends just after the shell, as `>(tee log)` and the sandbox do
 UNATTENDED = {
     **dict.fromkeys(("PAGER", "GIT_PAGER", "GH_PAGER", "MANPAGER"), "cat"),
     **dict.fromkeys(("EDITOR", "VISUAL", "GIT_EDITOR", "GIT_SEQUENCE_EDITOR"), "true"),
@@ -51,6 +52,9 @@ async def _foreground(call: ToolInput, child: Child, timeout: int) -> ToolResult
     try:
         with anyio.move_on_after(timeout / 1000):
             code = await child.pump(receive, progress.flush)
+        if code is not None and child.has_survivors():
+            with anyio.move_on_after(STRAGGLER_SECONDS):
+                await child.linger(receive)
         await progress.flush()
         if code is not None and child.has_survivors():
             job = start_job(call.session, child)
