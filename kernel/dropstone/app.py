@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -122,18 +122,6 @@ class App:
             self._store = (await self.choose("register_store", self.config[STORAGE]))(self)
         return self._store
 
-    async def find_session(self, prefix: str = "") -> SessionInfo:
-        """The session whose id starts so; without a prefix, this directory's latest."""
-        sessions = await (await self.store()).sessions()
-        if prefix:
-            found = [it for it in sessions if it.id.startswith(prefix.lower())]
-        else:
-            found = [it for it in sessions if it.directory == str(self.cwd) and not it.parent][:1]
-        if len(found) != 1:
-            which = f'matches "{prefix}"' if prefix else "was started in this directory"
-            raise ConfigError(f"{'More than one' if found else 'No'} session {which}. See `dropstone session list`.")
-        return found[0]
-
     @asynccontextmanager
     async def open_session(
         self, options: Options | None = None, parent: Session | None = None
@@ -159,14 +147,12 @@ class App:
 
     async def _identify(self, options: Options, parent: Session | None) -> SessionInfo:
         new = SessionInfo(os.urandom(4).hex(), str(self.cwd), created=time.time(), parent=parent.id if parent else None)
-        if not (options.session or options.resume or options.fork):
+        if parent or not (options.session or options.resume or options.fork):
             return new
-        old = await self.find_session(options.session)
-        if not options.fork:
-            return old
-        fork, store = replace(new, title=old.title, updated=new.created), await self.store()
-        await store.append(fork, await store.load(old.id))
-        return fork
+        chosen: SessionInfo = await self.hooks.require(
+            "session_choose", "the `sessions` plugin", app=self, options=options, new=new
+        )
+        return chosen
 
     def _load(self, installed: list[Plugin], folders: list[Path]) -> None:
         found = installed + [plugin for folder in folders for plugin in file_plugins(folder)]

@@ -14,9 +14,9 @@ if TYPE_CHECKING:
     from collections.abc import Awaitable, Callable, Iterable, Mapping
     from contextlib import AbstractAsyncContextManager
 
-    from dropstone.app import App
+    from dropstone.app import App, Options
     from dropstone.config import Setting
-    from dropstone.contributions import Agent, Command, Model, ModelRequest, Process, Store
+    from dropstone.contributions import Agent, Command, Model, ModelRequest, Process, SessionInfo, Store
     from dropstone.events import Approval, Decision, Event, Question
     from dropstone.messages import AssistantMessage, Entry, Message, ToolResult, UserMessage
     from dropstone.session import Session
@@ -71,6 +71,14 @@ def tool_result_limit(input: ToolInput, output: ToolResult) -> None:
 
 
 # Sessions and turns.
+
+
+@hookspec
+def session_choose(app: App, options: Options, new: SessionInfo) -> SessionInfo | None:
+    """When `options` ask for an earlier session: that one, or `new` once the store holds a copy under its id.
+
+    The first answer counts. Raising keeps the session from opening.
+    """
 
 
 @hookspec

@@ -57,6 +57,28 @@ def test_continue_takes_this_directorys_latest_and_never_a_subagents(project):
     assert listed(project, "--all") == ["older", "elsewhere", "newer"]
 
 
+def test_a_subagents_session_never_makes_a_prefix_ambiguous(project):
+    ids = [project.run(prompt=words).session_id for words in ("first-words", "second-words")]
+    execute(project, f"INSERT INTO sessions VALUES ('{ids[0][:7]}z', x'2f', x'', 0, 0, '{ids[1]}')")
+    assert project.run(session=ids[0][:7].upper()).session_id == ids[0]
+    execute(project, "UPDATE sessions SET parent = NULL")
+    assert "More than one" in project.cli("run", "-s", ids[0][:7], "Go.").stderr
+
+
+def test_a_plugin_can_choose_the_session(project):
+    project.config["plugins"] = {"disable": ["sessions"]}
+    assert "`sessions` plugin is missing" in project.cli("run", "-c", "Go.").stderr
+    project.add_plugin("forgetful", "@hookimpl\ndef session_choose(new): return new")
+    assert project.cli("run", "-c", "Go.").stdout == "Done.\n"
+
+
+def test_a_damaged_store_is_explained_and_left_alone(project):
+    project[data_dir(project) / "sessions.db"] = junk = b"junk" * 100
+    done = project.cli("run", "Go.")
+    assert done.returncode == 1 and "Move it away" in done.stderr
+    assert (data_dir(project) / "sessions.db").read_bytes() == junk
+
+
 def test_export_and_delete(project):
     id = project.run(Call("bash", command="echo '```'; seq 9000"), "the-answer", prompt="the-question").session_id
     markdown = project.cli("session", "export", id).stdout

@@ -1,11 +1,19 @@
-"""Managing sessions, whichever store holds them: one writer at a time, `dropstone session` and `/export`."""
+"""Managing sessions, whichever store holds them: resuming, forking, locking, `dropstone session` and `/export`."""
 
 import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from dropstone import Command, DropstoneError, Reply, Session, hookimpl
+from dropstone import App, Command, DropstoneError, Options, Reply, Session, SessionInfo, hookimpl
 from dropstone_plugins.storage.sessions.locks import exclusive
+
+
+@hookimpl
+async def session_choose(app: App, options: Options, new: SessionInfo) -> SessionInfo:
+    from dropstone_plugins.storage.sessions.choosing import by_prefix, fork, latest_here
+
+    earlier = await (by_prefix(app, options.session) if options.session else latest_here(app))
+    return await fork(app, earlier, new) if options.fork else earlier
 
 
 @hookimpl(tryfirst=True)

@@ -8,12 +8,13 @@ from typing import Annotated, Literal
 
 import typer
 
-from dropstone import App, ConfigError, Options, SessionInfo
+from dropstone import App, Options, SessionInfo
 from dropstone_plugins.common.console import say
+from dropstone_plugins.storage.sessions.choosing import by_prefix
 from dropstone_plugins.storage.sessions.export import as_json, as_markdown
 from dropstone_plugins.storage.sessions.locks import exclusive
 
-session = typer.Typer(help="List, export and delete sessions.")
+session = typer.Typer(help="List, export and delete sessions.", add_completion=False)
 SessionId = Annotated[str, typer.Argument(metavar="ID", help="A session's id, or a unique prefix of it.")]
 
 
@@ -44,7 +45,8 @@ async def export(
 ) -> None:
     """Print a session's whole history."""
     app: App = ctx.obj
-    info = await _find(app, prefix)
+    await app.enter(Options())
+    info = await by_prefix(app, prefix)
     entries = await (await app.store()).load(info.id)
     say((as_json if format == "json" else as_markdown)(info, entries).rstrip())
 
@@ -53,7 +55,8 @@ async def export(
 async def delete(ctx: typer.Context, prefix: SessionId) -> None:
     """Delete a session, with its subagents' sessions, saved output and undo history."""
     app: App = ctx.obj
-    info = await _find(app, prefix)
+    await app.enter(Options())
+    info = await by_prefix(app, prefix)
     store = await app.store()
     with exclusive(app, info.id):
         for member in await store.sessions():
@@ -61,13 +64,6 @@ async def delete(ctx: typer.Context, prefix: SessionId) -> None:
                 await store.delete(member.id)
         shutil.rmtree(app.data_dir / "sessions" / info.id, ignore_errors=True)
     say(f"Deleted session {info.id}: {info.title}")
-
-
-async def _find(app: App, prefix: str) -> SessionInfo:
-    if not prefix:  # As from an unset shell variable: it must not mean the latest session.
-        raise ConfigError("The session id is empty. See `dropstone session list`.")
-    await app.enter(Options())
-    return await app.find_session(prefix)
 
 
 def _line(info: SessionInfo, with_directory: bool) -> str:

@@ -15,6 +15,13 @@ T = TypeVar("T")
 FORMAT_VERSION = 1
 LOCK_PATIENCE_SECONDS = 60
 LOAD_BATCH = 500
+NO_ROOM = "Free some space, check its permissions, or set XDG_DATA_HOME to another folder."
+DAMAGED = "Move it away to start a new one; `sqlite3 FILE .recover` can rescue what it holds."
+REMEDIES = {
+    sqlite3.SQLITE_BUSY: "Close the program that holds it.",
+    sqlite3.SQLITE_CORRUPT: DAMAGED,
+    sqlite3.SQLITE_NOTADB: DAMAGED,
+}
 # Text that comes from the user or the file system is kept as bytes: it may not be valid Unicode.
 SCHEMA = f"""
 BEGIN IMMEDIATE;
@@ -86,9 +93,9 @@ class SqliteStore:
                 with self._connection:
                     return work(self._connection)
             except (sqlite3.Error, OSError) as error:
-                is_busy = getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY
-                if not is_busy or anyio.current_time() > deadline:
-                    remedy = "Free some space, check its permissions, or set XDG_DATA_HOME to another folder."
+                code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+                if code != sqlite3.SQLITE_BUSY or anyio.current_time() > deadline:
+                    remedy = REMEDIES.get(code, NO_ROOM)
                     raise DropstoneError(f"Cannot use the session store {self._path}: {error}. {remedy}") from error
             await anyio.sleep(0.002)
 
