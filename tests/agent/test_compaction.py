@@ -70,6 +70,12 @@ def test_results_not_yet_read_are_cut_rather_than_dropped(project):
     assert len(compactions(run)) == 1 and all(f"{n}1000" in run.sent() for n in range(1, 13))
 
 
+def test_large_calls_count_though_the_server_reports_few_output_tokens(project):
+    project.limit["context"] = 24_000
+    run = project.run(*(Call("write", filePath=f"f{n}", content="x y " * 8000) for n in range(5)))
+    assert max(len(json.dumps(it)) for it in run.requests) < 24_000 * 4
+
+
 def test_another_plugin_can_compact_and_a_failing_one_is_passed_over(project):
     class Mine:
         @hookimpl
@@ -98,6 +104,25 @@ async def test_compact_and_context_commands(project):
         project.model.aside = "A summary."
         assert "Compacted from" in (await commands["compact"].run(session, "keep-the-numbers")).text
         assert "keep-the-numbers" in str(project.model.asides[-1])
+
+
+@pytest.mark.anyio
+async def test_compacting_early_keeps_all_of_the_users_words(project):
+    prompts = [f"rule-{n} " * 200 for n in range(4)]
+    async with project.open(*["reply " * 100] * 4) as (session, run):
+        for prompt in prompts:
+            await session.prompt(prompt)
+        assert "Compacted from" in (await (await session.commands())["compact"].run(session, "")).text
+        await session.prompt("Go.")
+    assert all(prompt in run.sent() for prompt in prompts)
+
+
+def test_after_an_overflow_the_users_words_get_what_is_left_of_the_budget(project):
+    prompts = [f"rule-{n} " * 150 for n in range(4)]
+    for number, prompt in enumerate(prompts):
+        project.run("reply " * 500, prompt=prompt, resume=number > 0)
+    run = project.run(OVERFLOW, resume=True)
+    assert compactions(run) and all(prompt in run.sent() for prompt in prompts)
 
 
 def test_a_thousand_steps_keep_the_first_instruction_in_flat_memory(project):

@@ -49,6 +49,14 @@ def test_git_state_is_told_again_only_when_it_changes(project):
     assert "?? new.txt" in project.run(resume=True).sent()
 
 
+def test_staged_files_are_shown_among_many_changes(project):
+    project.sh("touch $(seq 60)")
+    project.commit()
+    project.sh("for name in *; do echo 1 > $name; done; touch staged; git add staged")
+    sent = project.run().sent()
+    assert "A  staged" in sent and "and 21 more" in sent
+
+
 def test_git_state_runs_none_of_the_repositorys_programs(project):
     project["a.txt"], project[".gitattributes"] = "1", "* filter=spy"
     project.commit()

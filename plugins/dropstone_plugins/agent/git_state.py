@@ -33,6 +33,7 @@ async def _describe(session: Session) -> str:
     lines = []
     if status := found.get("status"):
         branch, *files = status
+        files.sort(key=lambda line: line[0] in " ?")  # Staged ones first, as the list may be cut.
         lines += [f"Git branch: {branch.removeprefix('## ')}"]
         lines += ["Changes (first column staged, second unstaged):" if files else "No uncommitted changes."]
         lines += files[:SHOWN_FILES] + [f"… and {len(files) - SHOWN_FILES} more"] * (len(files) > SHOWN_FILES)

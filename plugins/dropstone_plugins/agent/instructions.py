@@ -1,6 +1,7 @@
 """AGENTS.md: the user's and the project's in the system prompt, nested ones when their folder is touched."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from dropstone import Alert, Command, Reply, Session, ToolInput, ToolResult, hookimpl
@@ -36,15 +37,11 @@ async def prompt_sections(session: Session) -> dict[str, str]:
 async def tool_execute_after(input: ToolInput, output: ToolResult) -> None:
     if output.display.get("refused"):
         return
-    session, access, nested = input.session, input.access, input.session.state(Nested)
-    paths = (*access.reads, *access.writes, *filter(None, [access.workdir]))
-    for resolved in [Path(os.path.realpath(path)) for path in paths if path not in nested.visited]:
-        for folder in (*reversed(resolved.parents), resolved):
-            if folder not in nested.visited:
-                nested.visited.add(folder)
-                is_nested = session.app.in_project(folder) and folder not in session.app.project_dirs
-                if is_nested and (text := await _read_folder(session, folder)):
-                    nested.found[folder] = text
+    access = input.access
+    for path in (*access.reads, *access.writes, *filter(None, [access.workdir])):
+        if path not in input.session.state(Nested).visited:
+            with suppress(ValueError):  # The model can write names that no file can have.
+                await _visit(input.session, Path(os.path.realpath(path)))
 
 
 @hookimpl
@@ -59,6 +56,16 @@ def register_commands() -> list[Command]:
         return Reply(prompt=f"{INIT} {wishes}".strip())
 
     return [Command("init", "Write a first AGENTS.md for this project", init)]
+
+
+async def _visit(session: Session, resolved: Path) -> None:
+    app, nested = session.app, session.state(Nested)
+    for folder in (*reversed(resolved.parents), resolved):
+        if folder not in nested.visited:
+            nested.visited.add(folder)
+            is_nested = app.in_project(folder) and folder not in app.project_dirs
+            if is_nested and (text := await _read_folder(session, folder)):
+                nested.found[folder] = text
 
 
 def _first_file(*paths: Path) -> Path | None:

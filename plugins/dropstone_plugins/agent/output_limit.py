@@ -43,5 +43,6 @@ def _save(session: Session, text: str) -> Path:
             old.unlink()
     # Named by content, so that a call that is repeated has the very same result.
     path = folder / f"{zlib.crc32(data):08x}{len(data):x}.txt"
+    path.touch(0o600)
     path.write_bytes(data)
     return path

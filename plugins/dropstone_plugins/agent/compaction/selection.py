@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from dropstone import AssistantMessage, Message, Notice, ToolResult, UserMessage
+from dropstone import Message, Notice, ToolResult, UserMessage
 from dropstone_plugins.agent.shared.context import history_tokens
 from dropstone_plugins.agent.shared.excerpts import excerpt
 from dropstone_plugins.common.tokens import message_tokens
@@ -22,7 +22,7 @@ def split_recent(messages: Sequence[Message], budget: int) -> tuple[Sequence[Mes
             cut = index
     if cut == len(messages):
         return _squeeze_last_step(messages, budget)
-    return messages[:cut], [_detached(message) for message in messages[cut:]]
+    return messages[:cut], list(messages[cut:])
 
 
 def users_words(messages: Sequence[Message], budget: int, has_latest: bool) -> list[Message]:
@@ -50,11 +50,6 @@ def _squeeze_last_step(messages: Sequence[Message], budget: int) -> tuple[Sequen
     start = max((index for index, it in enumerate(messages) if not isinstance(it, ToolResult)), default=0)
     results = [it for it in messages[start:] if isinstance(it, ToolResult)]
     share = max(SMALLEST_RESULT_BYTES, 2 * budget // max(1, len(results)))
-    step = [_detached(it) for it in messages[start : start + 1]]
+    step = list(messages[start : start + 1])
     step += [replace(it, output=excerpt(it.output, share), display={}) for it in results]
     return (messages[:start], step) if results and history_tokens(step) <= budget else (messages, [])
-
-
-def _detached(message: Message) -> Message:
-    """Signed reasoning and token counts belong to the prefix that is being replaced."""
-    return replace(message, opaque={}, usage=None) if isinstance(message, AssistantMessage) else message

@@ -17,7 +17,7 @@ from dropstone import (
     UserMessage,
 )
 from dropstone_plugins.agent.compaction.selection import split_recent, standing_notices, users_words
-from dropstone_plugins.agent.shared.context import input_limit
+from dropstone_plugins.agent.shared.context import history_tokens, input_limit
 from dropstone_plugins.agent.shared.excerpts import excerpt
 
 VERBATIM_TOKENS = 20_000  # the most for the user's words, and again for recent steps
@@ -36,17 +36,18 @@ class Focus:
 
 
 async def compacted(session: Session, request: ModelRequest, budget: int) -> list[Message]:
-    share = min(budget * 2 // 5, VERBATIM_TOKENS)
-    older, recent = split_recent(request.messages, share)
+    target = min(budget, history_tokens(request.messages) // 2)
+    older, recent = split_recent(request.messages, min(target * 2 // 5, VERBATIM_TOKENS))
     await session.emit(Alert("Compacting the conversation…", "info"))
-    summary = await _summarise(session, request, older, words=max(100, min(budget // 8, 1500)))
-    has_latest = not any(isinstance(message, UserMessage) for message in recent)
-    return [
+    summary = await _summarise(session, request, older, words=max(100, min(target // 8, 1500)))
+    notices = [
         Notice(f"Summary of the earlier conversation (the user's own words follow):\n{summary}"),
         *standing_notices(older, session.history.notices),
-        *users_words(older, share, has_latest),
-        *recent,
     ]
+    # The user's words get all that is left of the budget, and never less than recent steps may have.
+    spare = max(budget - history_tokens([*notices, *recent]), budget * 2 // 5)
+    has_latest = not any(isinstance(message, UserMessage) for message in recent)
+    return [*notices, *users_words(older, min(spare, VERBATIM_TOKENS), has_latest), *recent]
 
 
 async def _summarise(session: Session, request: ModelRequest, older: Sequence[Message], words: int) -> str:

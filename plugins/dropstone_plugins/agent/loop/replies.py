@@ -28,10 +28,10 @@ async def get_reply(session: Session) -> AssistantMessage:
         try:
             return await _stream(session, request)
         except ContextOverflow as overflow:
-            retries, refused = retries + 1, request
-            if retries <= OVERFLOW_RETRIES and await compact(session, refused):
+            retries, too_large = retries + 1, request
+            if retries <= OVERFLOW_RETRIES and await compact(session, too_large, refused=True):
                 request = await _fresh_request(session)
-            if _estimate(request) >= _estimate(refused):
+            if _estimate(request) >= _estimate(too_large):
                 advice = "Shorten the prompt, choose a model with a larger window, or start a new session."
                 raise ContextOverflow(f"{overflow}\nThe context could not be made to fit. {advice}") from overflow
 

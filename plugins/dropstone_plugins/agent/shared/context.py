@@ -1,8 +1,9 @@
 """The next request: what it holds, how big it is, and making it smaller."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from dropstone import AssistantMessage, Compaction, Message, Model, ModelRequest, Session, Tool
+from dropstone import Alert, AssistantMessage, Compaction, Message, Model, ModelRequest, Session, Tool, describe
 from dropstone_plugins.common.tokens import message_tokens, text_tokens, tool_tokens
 
 
@@ -19,10 +20,11 @@ class Prefix:
 async def current_prefix(session: Session) -> Prefix:
     prefix = session.state(Prefix)
     if prefix.built_after != session.history.compactions:
-        prefix.tools = [it for it in (await session.tools()).values() if _is_offered(session, it)]
+        offered = [it for it in (await session.tools()).values() if _is_offered(session, it)]
+        prefix.tools = [it for it in offered if await _has_schema(session, it)]
         sections = await session.app.hooks.gather("prompt_sections", session.report, session=session)
-        prefix.sections = dict(sorted(sections.items(), key=lambda section: section[0] != "system"))
-        prefix.system = "\n\n".join(filter(None, prefix.sections.values()))
+        prefix.sections = {name: str(text) for name, text in ({"system": ""} | sections).items() if text}
+        prefix.system = "\n\n".join(prefix.sections.values())
         prefix.built_after = session.history.compactions
     return prefix
 
@@ -31,6 +33,16 @@ def _is_offered(session: Session, tool: Tool) -> bool:
     """A main session is offered tools that its mode forbids, because the mode can change."""
     suits_agent = session.agent.may_use(tool.name) and (tool.read_only or not session.agent.read_only)
     return not tool.hidden and (suits_agent or session.parent is None)
+
+
+async def _has_schema(session: Session, tool: Tool) -> bool:
+    """A tool whose parameters cannot be described costs only itself."""
+    try:
+        return tool.schema is not None
+    except Exception as error:
+        cause = describe(error).partition("\n")[0]
+        await session.emit(Alert(f"The tool {tool.name} is left out. Check its parameters' types: {cause}"))
+        return False
 
 
 async def next_request(session: Session) -> ModelRequest:
@@ -56,18 +68,25 @@ def request_tokens(request: ModelRequest) -> int:
     later = 0
     for message in reversed(request.messages):
         if isinstance(message, AssistantMessage) and message.usage and message.usage.input:
-            return message.usage.input + message.usage.output + later
+            return message.usage.input + max(message.usage.output, message_tokens(message)) + later
         later += message_tokens(message)
     return prefix_tokens(request) + later
 
 
-async def compact(session: Session, request: ModelRequest) -> bool:
-    """Shrink the context to half of itself or of the room it has. False if nothing was replaced."""
-    size = history_tokens(request.messages)
-    budget = max(0, min(size, input_limit(request.model) - prefix_tokens(request)) // 2)
-    hooks = session.app.hooks
+async def compact(session: Session, request: ModelRequest, refused: bool = False) -> bool:
+    """Shrink the context to half of the room it has. False if nothing was replaced.
+
+    One that a server `refused` is halved, since the window may be smaller than it was said to be.
+    """
+    size, room = history_tokens(request.messages), max(0, input_limit(request.model) - prefix_tokens(request))
+    budget, hooks = (min(size, room) if refused else room) // 2, session.app.hooks
     kept = await hooks.first("context_compact", session.report, session=session, request=request, budget=budget)
     if not kept or history_tokens(kept) >= size:
         return False
-    await session.append(Compaction(list(kept)))
+    await session.append(Compaction([_detached(message) for message in kept]))
     return True
+
+
+def _detached(message: Message) -> Message:
+    """Signed reasoning and token counts belong to the prefix that is being replaced."""
+    return replace(message, opaque={}, usage=None) if isinstance(message, AssistantMessage) else message
