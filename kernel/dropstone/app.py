@@ -61,15 +61,15 @@ class App:
         self.cwd, self.trusted = Path(), False
         self.root: Path | None = None  # None where there is no project
         self.project_dirs: list[Path] = []  # from the root down to `cwd`
+        self.extension_dirs: list[Path] = []  # where plugins/, agents/ and the like are looked for; later ones win
         self._store: Store | None = None
-        named = places.named_config()
-        self._user = read_layers([self.config_dir, *named], "user")
-        self._organisation = read_layers([places.ORGANISATION_DIR], "organisation")
-        self.config = Config(self._user + self._organisation, self.warnings)
-        beside = [place if place.is_dir() else place.parent for place in named]
-        # Where plugins/, tools/, agents/ and commands/ are looked for; later ones win.
-        self.extension_dirs = list(dict.fromkeys([self.config_dir, *beside, places.ORGANISATION_DIR]))
-        self._load(installed_plugins(), self.extension_dirs)
+        self.config_error: ConfigError | None = None  # With one, `enter` fails, but help can still be shown.
+        try:
+            self._configure()
+            self._load(installed_plugins(), self.extension_dirs)
+        except ConfigError as error:
+            self.config, self.config_error = Config([], self.warnings), error
+            self._load([it for it in installed_plugins() if it.source == "bundled"], [])
 
     async def __aenter__(self) -> Self:
         return self
@@ -81,9 +81,9 @@ class App:
 
     async def enter(self, options: Options) -> None:
         """Move into a project, and load its settings and plugins if it is trusted."""
-        if not options.directory.is_dir():
-            raise ConfigError(f"{options.directory} is not a directory.")
-        self.options, self.cwd = options, options.directory.resolve()
+        if self.config_error:
+            raise self.config_error
+        self.options, self.cwd = options, places.working_directory(options.directory)
         self.root = places.project_root(self.cwd)
         self.project_dirs = [it for it in reversed((self.cwd, *self.cwd.parents)) if self.in_project(it)]
         found = [place for folder in self.project_dirs for place in (folder, folder / ".dropstone")]
@@ -153,6 +153,14 @@ class App:
             "session_choose", "the `sessions` plugin", app=self, options=options, new=new
         )
         return chosen
+
+    def _configure(self) -> None:
+        named = places.named_config()
+        self._user = read_layers([self.config_dir, *named], "user")
+        self._organisation = read_layers([places.ORGANISATION_DIR], "organisation")
+        self.config = Config(self._user + self._organisation, self.warnings)
+        beside = [place if place.is_dir() else place.parent for place in named]
+        self.extension_dirs = list(dict.fromkeys([self.config_dir, *beside, places.ORGANISATION_DIR]))
 
     def _load(self, installed: list[Plugin], folders: list[Path]) -> None:
         found = installed + [plugin for folder in folders for plugin in file_plugins(folder)]

@@ -35,8 +35,8 @@ async def call_tool(session: Session, call: ToolCall, from_user: bool = False) -
     try:
         for hook in ("tool_execute_after", "tool_result_limit"):
             await session.app.hooks.answers(hook, input=input, output=result)
-        if not isinstance(result.output, str):
-            raise PluginError("A plugin set the output of a call to something that is not text.")
+            if not isinstance(result.output, str):
+                raise PluginError(f"A plugin's {hook} set the output of a call to something that is not text.")
     except Exception as error:
         await session.report(error)
         # The error's own text stays out too: a redactor may have quoted the secret.
@@ -69,6 +69,8 @@ async def _admit(input: ToolInput, arguments: str) -> Tool:
     input.args = _parse(arguments)
     rewritten = ToolArguments(input.args)
     await hooks.answers("tool_execute_before", input=input, output=rewritten)
+    if not isinstance(rewritten.args, dict):
+        raise PluginError("A plugin's tool_execute_before set the arguments to something that is not a dict.")
     input.args = tool.validate(rewritten.args)
     input.access = tool.access(input) if tool.access else Access()
     action, plugins = await judge(input)

@@ -73,7 +73,9 @@ class Config:
 def read_layers(places: Iterable[Path], scope: Scope, trusted: bool = True) -> list[Layer]:
     """Read the configuration files in each folder; a place that is a file is read itself."""
     paths = [path for place in places for path in (place, *(place / name for name in FILE_NAMES))]
-    layers = [Layer(path, scope, _parse(path), False) for path in paths if os.path.isfile(path)]
+    # The user's broken link is an error, as its rules would be lost. A stranger's link to a device must not be read.
+    is_there = os.path.lexists if trusted else os.path.isfile
+    layers = [Layer(path, scope, _parse(path), False) for path in paths if is_there(path) and not os.path.isdir(path)]
     return [trust_layer(layer) for layer in layers] if trusted else layers
 
 
@@ -99,11 +101,17 @@ def _parse(path: Path) -> Json:
     except pyjson5.Json5DecoderException as error:
         if (message := str(error.message)).startswith("No JSON data"):
             return {}
-        where = re.sub(r"near (\d+)", lambda near: f"on line {text.count(chr(10), 0, int(near[1])) + 1}", message)
-        raise ConfigError(f"{path} is not valid JSON: {where}") from error
+        raise ConfigError(f"{path} is not valid JSON: {_readable(message, text)}") from error
     if not isinstance(data, dict):
         raise ConfigError(f"{path} must hold one JSON object.")
     return data
+
+
+def _readable(message: str, text: str) -> str:
+    """pyjson5 speaks of offsets, code points and bytes."""
+    message = re.sub(r"near (\d+)", lambda near: f"on line {text.count(chr(10), 0, int(near[1])) + 1}", message)
+    message = re.sub(r"\bb'(\w+)'", r"\1", message).replace("JSON5Value", "a value")
+    return re.sub(r"U\+(\w+)", lambda code: repr(chr(int(code[1], 16))), message)
 
 
 def _expand(value: Any, file: Path, key: str = "") -> Any:

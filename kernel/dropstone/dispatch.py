@@ -10,7 +10,7 @@ from typing import Any
 import pluggy
 
 from dropstone import hookspecs
-from dropstone.errors import DropstoneError, PluginError, describe, sole_cause
+from dropstone.errors import DropstoneError, PluginError, locate, sole_cause
 
 OnError = Callable[[Exception], Awaitable[None]]
 Tracer = Callable[[str, str, float], None]  # hook, plugin, seconds
@@ -98,7 +98,7 @@ class Hooks:
         try:
             answer = impl.function(*[arguments[name] for name in impl.argnames])
             return await answer if answer is not None and isawaitable(answer) else answer
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             if on_error:
                 return await on_error(_blame(impl.plugin_name, hook, error))
             with _blaming(impl.plugin_name, hook):
@@ -113,11 +113,11 @@ def _blaming(plugin: str, hook: str) -> Iterator[None]:
     """Expected failures pass as they are; any other is put down to the plugin."""
     try:
         yield
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         if isinstance(cause := sole_cause(error), DropstoneError | PermissionError):
             raise cause from cause.__cause__
         raise _blame(plugin, hook, error) from error
 
 
-def _blame(plugin: str, hook: str, error: Exception) -> PluginError:
-    return PluginError(f"Plugin {plugin} failed in {hook}: {describe(error)}")
+def _blame(plugin: str, hook: str, error: BaseException) -> PluginError:
+    return PluginError(f"Plugin {plugin} failed in {hook}: {locate(error)}")

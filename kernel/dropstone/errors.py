@@ -1,5 +1,7 @@
 """Expected failures. Each message names the cause and, where there is one, the remedy."""
 
+import traceback
+
 
 class DropstoneError(Exception):
     """A failure that is shown as its message, never as a traceback."""
@@ -41,3 +43,12 @@ def describe(error: BaseException) -> str:
     error = sole_cause(error)
     expected = isinstance(error, DropstoneError | OSError)
     return str(error) if expected and str(error) else f"{type(error).__name__}: {error}"
+
+
+def locate(error: BaseException) -> str:
+    """`describe`, with the line that raised it, for a plugin's author."""
+    cause = sole_cause(error)
+    frames = traceback.extract_tb(cause.__traceback__)
+    if isinstance(cause, DropstoneError | SyntaxError) or not frames:
+        return describe(cause)
+    return f"{describe(cause)} ({frames[-1].filename}, line {frames[-1].lineno})"

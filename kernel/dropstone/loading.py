@@ -12,7 +12,7 @@ from types import ModuleType
 import importlib_metadata
 
 from dropstone.dispatch import Hooks
-from dropstone.errors import describe
+from dropstone.errors import locate
 
 
 @dataclass
@@ -65,7 +65,7 @@ def load_plugins(hooks: Hooks, known: dict[str, Plugin], found: list[Plugin], di
                 with redirect_stdout(sys.stderr):  # Standard output may be carrying JSON.
                     hooks.register(plugin.load(), plugin.name)
             except (Exception, SystemExit) as error:
-                plugin.error = describe(error)
+                plugin.error = locate(error)
     for name in known.keys() & disabled:
         known[name].disabled, known[name].error = True, ""
         hooks.manager.set_blocked(name)

@@ -1,7 +1,7 @@
 """What a session stores and a model is sent. An entry never changes once it is appended."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, is_dataclass
 from typing import Any, Literal, get_args
 
 Json = dict[str, Any]
@@ -112,7 +112,12 @@ _NESTED = ("images", "calls", "messages")
 
 def encode_entry(entry: Entry) -> str:
     """One line of ASCII JSON, for a store to keep."""
-    return json.dumps(entry, default=lambda part: {"type": type(part).__name__, **vars(part)}, separators=(",", ":"))
+    return json.dumps(entry, default=_fields, separators=(",", ":"))
+
+
+def _fields(part: object) -> Json | str:
+    """Whatever else a plugin put in `display`, such as a path, is kept as its text."""
+    return {"type": type(part).__name__, **vars(part)} if is_dataclass(part) else str(part)
 
 
 def decode_entry(line: str) -> Entry:

@@ -21,6 +21,15 @@ def named_config() -> list[Path]:
     return [Path(name).absolute()] if name else []
 
 
+def working_directory(directory: Path) -> Path:
+    if not directory.is_dir():
+        raise ConfigError(f"{directory} is not a directory.")
+    try:
+        return directory.resolve()
+    except FileNotFoundError:
+        raise ConfigError("The working directory has been deleted. Change to one that exists.") from None
+
+
 def project_root(cwd: Path) -> Path | None:
     """The git work tree, else `cwd`. The home directory and those above it are never a project."""
     home = Path.home().resolve()

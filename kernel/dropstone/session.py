@@ -35,10 +35,13 @@ class Session:
         self._unsaved: list[Entry] = []
         self._tools: dict[str, Tool] | None = None
         self._turn = anyio.CancelScope()
+        self._reported: set[str] = set()
+        self._attention: anyio.Lock = parent._attention if parent else anyio.Lock()  # One question at a time.
 
     async def prompt(self, text: str, images: Sequence[Image] = ()) -> TurnFinished:
         """Work on a prompt until the model stops, fails or is interrupted."""
         outcome, message = TurnFinished("interrupted"), UserMessage(text, list(images))
+        self._reported.clear()
         try:
             with anyio.CancelScope() as self._turn:
                 await self.emit(TurnStarted(text))
@@ -75,25 +78,24 @@ class Session:
             await self.append(Notice(text, topic))
 
     async def emit(self, event: Event) -> None:
-        async def report(error: Exception) -> None:
-            if not isinstance(event, Alert) and describe(error) not in (told := self.root.state(_Reported)):
-                told.add(describe(error))
-                await self.report(error)
-
-        await self.app.hooks.answers("ui_render", report, session=self, event=event)
+        on_error = _ignore if isinstance(event, Alert) else self.report  # A report is an alert too.
+        await self.app.hooks.answers("ui_render", on_error, session=self, event=event)
 
     async def report(self, error: Exception) -> None:
-        await self.emit(Alert(describe(error)))
+        """Tell the user of a failure. One that recurs at every step is told once in a turn."""
+        if (text := describe(error)) not in self._reported:
+            self._reported.add(text)
+            await self.emit(Alert(text))
 
     async def approve(self, approval: Approval) -> Decision | None:
         """None when nobody can answer."""
-        async with self.root.state(_Attention).lock:
+        async with self._attention:
             decision: Decision | None = await self.app.hooks.first("ui_approve", session=self, approval=approval)
         return decision
 
     async def ask(self, *questions: Question) -> list[list[str]] | None:
         """The answers to each question; `[]` if the user dismissed them, None when nobody can answer."""
-        async with self.root.state(_Attention).lock:
+        async with self._attention:
             answers: list[list[str]] | None = await self.app.hooks.first("ui_ask", session=self, questions=[*questions])
         return answers
 
@@ -118,12 +120,5 @@ class Session:
         return reply
 
 
-class _Reported(set[str]):
-    """Failures of `ui_render` that the user has seen: one that recurs at every event is told once."""
-
-
-class _Attention:
-    """The user answers one thing at a time."""
-
-    def __init__(self) -> None:
-        self.lock = anyio.Lock()
+async def _ignore(error: Exception) -> None:
+    pass

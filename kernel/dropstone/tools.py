@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import anyio.to_thread
 
@@ -103,11 +103,12 @@ class Tool:
             bound = partial(self.function, **call.args, **dict.fromkeys(self._signature.injected, call))
         else:
             bound = partial(self.function, call)
-        answer: Any
         if inspect.iscoroutinefunction(self.function):
-            answer = await bound()  # type: ignore[misc]
+            answer = bound()
         else:  # A thread cannot be stopped, so one that may be writing is waited for.
             answer = await anyio.to_thread.run_sync(bound, abandon_on_cancel=self.read_only)
+        if inspect.isawaitable(answer):
+            answer = await answer
         return answer if isinstance(answer, ToolResult) else ToolResult("" if answer is None else str(answer))
 
     @cached_property

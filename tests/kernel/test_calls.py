@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 import pytest
 
-from dropstone import Access, Decision, Tool, ToolError, ToolInput, hookimpl
+from dropstone import Access, Decision, Tool, ToolError, ToolInput, ToolResult, hookimpl
 from dropstone.testing import Call, Raw
 from dropstone.testing.model import chat_stream
 
@@ -157,3 +157,18 @@ def test_a_tool_asks_unless_it_says_otherwise_and_its_paths_meet_the_guards(proj
     calls = [Call("peek", path="a"), Call("careful", path="a"), Call("careful", path=".env")]
     run = project.run(*calls, auto=False, plugins=[Offers(Tool(peek), careful)])
     assert [result.error for result in run.results] == [True, False, True]
+
+
+def test_a_tool_that_cannot_be_described_costs_only_itself(project):
+    def odd(thing: Offers): ...
+
+    run = project.run(TOUCH, plugins=[Offers(Tool(odd))])
+    assert "The tool odd is left out" in run.alerts and project["made"] == b""
+
+
+def test_a_tool_may_return_an_awaitable_and_display_anything(project):
+    async def late():
+        return ToolResult("late", display={"where": project.path})
+
+    assert project.run(Call("f"), plugins=[Offers(Tool(lambda: late(), "f"))]).outputs == ["late"]  # noqa: PLW0108
+    assert "late" in project.run(resume=True).sent()

@@ -95,6 +95,25 @@ def test_a_wrong_file_is_named_with_the_cause(project, text, complaint):
     assert complaint in str(caught.value)
 
 
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [('{"a": ', "Unclosed object starting on line 1"), ('{\n"a": “b”}', "Expected a value on line 2, found '“'")],
+)
+def test_a_broken_file_stops_everything_but_help(project, text, complaint):
+    project[project.config_dir / "dropstone.jsonc"] = text
+    project.add_plugin("maybe_disabled", "open('loaded', 'w')")
+    for words, status in ((["--help"], 0), (["run", "-h"], 0), (["--version"], 0), (["run", "Go."], 2), ([], 2)):
+        done = project.cli(*words)
+        assert (done.returncode, bool(done.stdout), done.stderr.count(complaint)) == (status, not status, 1)
+    assert project["loaded"] is None
+
+
+def test_a_broken_link_is_not_taken_for_no_settings(project):
+    (project.config_dir / "dropstone.json").symlink_to("moved")
+    with pytest.raises(ConfigError, match=r"Cannot read .*dropstone\.json"):
+        load(project)
+
+
 def test_an_unknown_key_suggests_the_nearest(project):
     warnings = "\n".join(load(project, '{"shap": 1, "shape": {"color": "blue"}}').warnings)
     assert 'unknown key "shap". Did you mean "shape"?' in warnings

@@ -20,10 +20,11 @@ from dropstone.testing import Call
 @pytest.mark.parametrize(
     "hook", ["ui_render", "session_persist", "turn_start", "step_start", "prompt_sections", "register_tools"]
 )
-def test_a_failure_is_reported_and_the_turn_goes_on(project, hook):
-    project.add_plugin("shaky", f"@hookimpl\ndef {hook}(): 1 / 0")
+@pytest.mark.parametrize("failure", ["1 / 0", "raise SystemExit"])
+def test_a_failure_is_reported_once_and_the_turn_goes_on(project, hook, failure):
+    project.add_plugin("shaky", f"@hookimpl\ndef {hook}(): {failure}")
     run = project.run(Call("bash", command="echo ran"))
-    assert f"shaky failed in {hook}" in run.alerts
+    assert run.alerts.count(f"shaky failed in {hook}") == 1 and "shaky.py, line 3" in run.alerts
     assert "ran" in run.outputs[0] and run.outcome.text == "Done."
 
 
@@ -115,6 +116,18 @@ def test_a_plugin_can_add_a_subcommand_or_take_the_whole_command_line(project):
     assert project.cli("hi", "you").stdout == "hi you\n"
     project.add_plugin("b", "@hookimpl\ndef cli_main(argv): return len(argv)")
     assert project.cli("x", "y", "z").returncode == 3
+
+
+@pytest.mark.parametrize(
+    ("body", "status", "complaint"),
+    [("raise SystemExit(3)", 3, ""), ("raise typer.Abort", 130, ""), ("1 / 0", 1, "`dropstone hi` failed: Zero")],
+)
+def test_how_a_subcommand_ends(project, body, status, complaint):
+    offer = "@hookimpl\ndef register_subcommands(): return {'hi': hi, 'gone': 'no_module:name'}"
+    project.add_plugin("a", f"import typer\ndef hi(): {body}\n{offer}")
+    done = project.cli("hi")
+    assert done.returncode == status and complaint in done.stderr and "Traceback" not in done.stderr
+    assert "Cannot be loaded" in project.cli("--help").stdout
 
 
 def test_the_ui_and_the_store_are_chosen_by_name(project):

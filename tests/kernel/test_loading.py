@@ -13,6 +13,7 @@ TOUCH = Call("bash", command="touch made")
     ("source", "cause"),
     [
         ("import no_such_module", "no_such_module"),
+        ("x = 1\nx.y", "policy.py, line 3"),
         ("def broken(", "SyntaxError"),
         ("raise SystemExit(3)", "SystemExit"),
         ("@hookimpl\ndef permision_check(): ...", "unknown hook 'permision_check'"),
@@ -27,6 +28,19 @@ def test_no_tool_runs_until_a_broken_plugin_is_disabled(project, source, cause):
     assert project["made"] is None and run.outcome.text == "Done."
     project.config["plugins"] = {"disable": ["policy"]}
     assert not project.run(TOUCH).alerts and project["made"] == b""
+
+
+def test_a_misspelt_name_in_the_disabled_list_is_pointed_out(project):
+    project.config["plugins"] = {"disable": ["web_search", "notes"]}
+    assert project.run().alerts == 'plugins.disable: there is no plugin "web_search". Did you mean "websearch"?'
+
+
+def test_the_listing_survives_a_bad_contribution_and_names_the_chosen_store(project):
+    project.add_plugin("bad", "@hookimpl\ndef register_tools(): return [print]")
+    project.add_plugin("mine", "@hookimpl\ndef register_store(): return {'other': None}")
+    project.config["storage"] = "other"
+    done = project.cli("plugins")
+    assert "bad failed in register_tools" in done.stderr and "replaces the store sqlite" in done.stdout
 
 
 def test_a_plugin_with_a_bundled_name_displaces_nothing(project):

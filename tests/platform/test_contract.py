@@ -49,9 +49,8 @@ def test_configurations_in_the_docs_fit_the_schema_and_links_lead_somewhere(page
 def test_the_tutorial_ends_in_a_working_plugin(project):
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/plugins.md").read_text(), re.S)
     project[project.config_dir / "plugins/notes.py"] = "\n".join(blocks[:3])
-    tests = {}
-    exec(blocks[3], tests)
-    tests["test_notes"](project)
+    project["test_notes.py"] = blocks[3]
+    assert "1 passed" in project.sh(f"{project.program[0]} -m pytest -q --basetemp scratch")
 
 
 def test_the_python_example_runs(project):

@@ -1,4 +1,6 @@
 import json
+import os
+import shlex
 import signal
 import subprocess
 
@@ -77,9 +79,66 @@ def test_a_signal_ends_the_command_and_saves_the_session(project, number):
     assert "Interrupted" in project.cli("session", "export", project.cli("session", "list").stdout[:8]).stdout
 
 
+def test_a_later_signal_ends_it_though_a_tool_is_stuck(project):
+    tool = "def stuck():\n    open('began', 'w').close()\n    time.sleep(1000)"
+    offer = "@hookimpl\ndef register_tools(): return [dropstone.Tool(stuck)]"
+    project.add_plugin("mine", f"import time, dropstone\n{tool}\n{offer}")
+    project.prepare(Call("stuck"))
+    with Console(project, "run", "--auto", "Go.") as console:
+        console.until(lambda: project["began"] is not None)
+        console.until(lambda: console.process.send_signal(signal.SIGINT) or console.process.poll() is not None)
+        assert console.exit_status() == 130
+    assert "Interrupted" in project.run(resume=True).sent()
+
+
 def test_help_names_every_command_and_trace_times_hooks(project):
     text = project.cli("--help").stdout
     commands = "run session undo redo models plugins mcp login trust acp doctor schema"
     assert [name for name in commands.split() if f"\n    {name} " not in text] == []
     assert project.cli("--version").stdout.startswith("dropstone 0.")
     assert " ms  model_call  chat\n" in project.cli("run", "--trace", "Go.").stderr
+
+
+def shell(project, line, *steps):
+    project.prepare(*steps)
+    command = ["bash", "-o", "pipefail", "-c", line.replace("dropstone", shlex.join(project.program))]
+    pipes = {"stdin": subprocess.DEVNULL, "capture_output": True, "text": True}
+    return subprocess.run(command, cwd=project.path, env=project.env, check=False, **pipes)
+
+
+def test_it_stops_quietly_when_its_reader_leaves(project):
+    wait = Call("bash", command="until test -e left; do sleep 0.01; done")
+    line = "dropstone run --auto --format json Go. | { head -1; exec <&-; touch left; }"
+    done = shell(project, line, wait, Call("bash", command="touch made"))
+    assert (done.returncode, done.stderr, project["made"]) == (128 + signal.SIGPIPE, "", None)
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+def test_a_lost_answer_is_a_failure_but_lost_progress_is_not(project):
+    done = shell(project, "dropstone run Go. >/dev/full")
+    assert done.returncode == 1 and done.stderr.count("No space left") == 1
+    done = shell(project, "dropstone run --auto Go. 2>/dev/full", Call("bash", command="true"))
+    assert (done.returncode, done.stdout) == (0, "Done.\n")
+
+
+def test_an_answer_that_the_locale_cannot_spell_is_still_printed(project):
+    assert shell(project, "PYTHONIOENCODING=ascii dropstone run Go.", "é ok").stdout == "\\xe9 ok\n"
+
+
+def test_a_deleted_working_directory_is_explained(project):
+    done = shell(project, "mkdir gone && cd gone && rmdir ../gone && dropstone run Go.")
+    assert done.returncode == 2 and "working directory has been deleted" in done.stderr
+
+
+@pytest.mark.parametrize("prompt", ["- fix a\n- fix b", "--force is ignored", "---\ntitle: task\n---\nGo."])
+def test_a_prompt_may_start_with_a_dash(project, prompt):
+    assert project.cli("run", prompt, "--auto").returncode == 0
+    assert project.run(resume=True).requests[0]["messages"][-3]["content"].endswith(prompt)
+
+
+def test_the_trace_of_an_interactive_session_can_go_to_a_file(project):
+    project.prepare()
+    project.program[:0] = ["sh", "-c", 'exec "$@" 2>trace.log', "sh"]
+    with Console(project, "--trace") as console:
+        console.until(lambda: b"session_open" in (project["trace.log"] or b""))
+        assert b"session_open" not in console.output

@@ -111,9 +111,10 @@ class Project:
         self.sh("git init -q -b main 2>/dev/null; git add -A")
         subprocess.check_call(["git", *who, "commit", "--allow-empty", "-qm", message], cwd=self.path, env=self.env)
 
-    def add_plugin(self, name: str, source: str) -> None:
-        """Add a file plugin of the user's, with `hookimpl` imported."""
-        self[self.config_dir / "plugins" / f"{name}.py"] = f"from dropstone import hookimpl\n{source}"
+    def add_plugin(self, name: str, source: str | Path) -> None:
+        """Add a file plugin of the user's: a copy of a file, or some code with `hookimpl` imported."""
+        code = source.read_bytes() if isinstance(source, Path) else f"from dropstone import hookimpl\n{source}"
+        self[self.config_dir / "plugins" / f"{name}.py"] = code
 
     def prepare(self, *steps: Step) -> None:
         """Write the configuration and give the model its script."""

@@ -1,7 +1,8 @@
 """The command line. It finds the subcommand, and turns signals into cancellation."""
 
+import os
 import signal
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any
 
 import anyio
@@ -9,6 +10,8 @@ import anyio
 from dropstone import App, Options, Setting, hookimpl
 from dropstone_plugins.common.console import warn
 from dropstone_plugins.ui.cli.interactive import UI, start_ui
+
+CLEAN_UP_SECONDS = 3  # Until then, more signals are impatience, or a closing terminal that hangs up twice.
 
 
 @hookimpl
@@ -37,15 +40,20 @@ async def _until_signalled(work: Callable[[], Awaitable[int]]) -> int:
     status, received = 0, 0
     ignored = [signal.SIGHUP] if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN else []  # as under nohup
     watched = [it for it in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if it not in ignored]
+
+    async def watch(signals: AsyncIterator[int], working: anyio.CancelScope) -> None:
+        nonlocal received
+        received = await anext(signals)
+        working.cancel()
+        deadline = anyio.current_time() + CLEAN_UP_SECONDS
+        async for number in signals:
+            if anyio.current_time() > deadline:  # A plugin's thread is stuck, and cannot be cancelled.
+                os._exit(128 + number)
+
     with anyio.open_signal_receiver(*watched) as signals:
         async with anyio.create_task_group() as tasks:
-
-            async def watch() -> None:
-                nonlocal received
-                received = await anext(signals)
-                tasks.cancel_scope.cancel()
-
-            tasks.start_soon(watch)
-            status = await work()
+            with anyio.CancelScope() as working:
+                tasks.start_soon(watch, signals, working)
+                status = await work()
             tasks.cancel_scope.cancel()
     return 128 + received if received else status

@@ -10,7 +10,7 @@ from typing import Annotated, Literal
 import anyio
 import typer
 
-from dropstone import App, ConfigError, DropstoneError, Options, Session
+from dropstone import App, ConfigError, DropstoneError, Options, Session, TurnFinished
 from dropstone_plugins.common.console import warn
 from dropstone_plugins.ui.headless.printers import JsonPrinter, Printer, TextPrinter
 from dropstone_plugins.ui.shared import options as flags
@@ -22,7 +22,7 @@ QUIET_SECONDS = 3
 
 async def run(
     ctx: typer.Context,
-    words: Annotated[list[str] | None, typer.Argument(metavar="[PROMPT]", help="Piped input is appended.")] = None,
+    words: Annotated[list[str] | None, typer.Argument(metavar="PROMPT", help="Piped input is appended.")] = None,
     resume: flags.Resume = False,
     session: flags.SessionId = "",
     fork: flags.Fork = False,
@@ -39,7 +39,7 @@ async def run(
 ) -> int:
     """Do one task with no interaction. The answer goes to stdout, progress to stderr."""
     app: App = ctx.obj
-    prompt = "\n\n".join(part for part in (" ".join(words or ()), await _piped_input()) if part.strip())
+    prompt = "\n\n".join(part for part in (" ".join(words or ()).lstrip(" "), await _piped_input()) if part.strip())
     if not prompt:
         raise ConfigError('There is no prompt. Try: dropstone run "explain this project"')
     if trace:
@@ -63,7 +63,10 @@ async def _submit(session: Session, prompt: str, printer: Printer, typed: bool) 
         reply = await command.run(session, arguments)
         printer.show_reply(session, reply)
         prompt = reply.prompt
-    if prompt and (outcome := await session.prompt(prompt)).status != "finished":
+    outcome = await session.prompt(prompt) if prompt else TurnFinished("finished")
+    if printer.failure:
+        raise printer.failure
+    if outcome.status != "finished":
         raise outcome.error or DropstoneError("The task was interrupted.")
 
 

@@ -47,13 +47,18 @@ BULKY = ("opaque", "images", "messages")
 class Printer(ABC):
     def __init__(self, stdout: TextIO) -> None:
         self._stdout = stdout
+        self.failure: OSError | None = None
 
     @abstractmethod
     def show_reply(self, session: Session, reply: Reply) -> None:
         """Show what a slash command answered."""
 
-    def _say(self, text: str) -> None:
-        print(printable(text), file=self._stdout, flush=True)
+    def _say(self, session: Session, text: str) -> None:
+        try:
+            print(printable(text), file=self._stdout, flush=True)
+        except OSError as error:  # The agent must not work on with nobody watching.
+            self.failure = error
+            session.root.interrupt()
 
 
 class TextPrinter(Printer):
@@ -73,11 +78,14 @@ class TextPrinter(Printer):
             case Alert():
                 warn(f"{indent}{event.text}")
             case TurnFinished() if event.text and not session.parent:
-                self._say(event.text.rstrip("\n"))
+                self._say(session, event.text.rstrip("\n"))
 
     def show_reply(self, session: Session, reply: Reply) -> None:
         for text in filter(None, (reply.text, reply.diff)):
-            (warn if reply.prompt else self._say)(text)
+            if reply.prompt:
+                warn(text)
+            else:
+                self._say(session, text)
 
 
 class JsonPrinter(Printer):
@@ -98,7 +106,7 @@ class JsonPrinter(Printer):
 
     def _print(self, session: Session, kind: str, fields: Json) -> None:
         origin = {"type": kind, "sessionID": session.id} | ({"parentID": session.parent.id} if session.parent else {})
-        self._say(json.dumps(origin | fields, default=_plain))
+        self._say(session, json.dumps(origin | fields, default=_plain))
 
 
 def _plain(value: Any) -> Any:

@@ -8,18 +8,19 @@ from typing import Annotated, Literal
 import anyio
 import typer
 
-from dropstone import Agent, App, Json, Options, Session, SessionInfo
+from dropstone import Agent, App, Json, Options, Session, SessionInfo, describe
 from dropstone_plugins.common.console import say
 from dropstone_plugins.ui.shared import options as flags
 
 CONTRIBUTIONS = {
-    "register_tools": "tool",
-    "register_commands": "command",
-    "register_subcommands": "subcommand",
-    "register_agents": "agent",
-    "register_ui": "UI",
-    "register_store": "store",
+    "tool": "register_tools",
+    "command": "register_commands",
+    "subcommand": "register_subcommands",
+    "agent": "register_agents",
+    "UI": "register_ui",
+    "store": "register_store",
 }
+CHOSEN_BY = {"UI": "ui", "store": "storage"}  # the setting that picks one
 
 
 async def list_plugins(
@@ -52,22 +53,30 @@ def _hooks(app: App, name: str) -> list[str]:
 
 async def _replacements(app: App) -> Mapping[str, list[str]]:
     replaced: dict[str, list[str]] = defaultdict(list)
+    for kind, hook in CONTRIBUTIONS.items():
+        winners: dict[str, str] = {}
+        for plugin, name in await _offers(app, hook):
+            if (winner := winners.setdefault(name, plugin)) != plugin:
+                replaced[winner].append(f"the {kind} {name} of {plugin} ({app.plugins[plugin].source})")
+        setting = (await app.settings()).get(CHOSEN_BY.get(kind, ""))
+        if setting and (chosen := app.config[setting]) != setting.default and chosen in winners:
+            replaced[winners[chosen]].append(f"the {kind} {setting.default}")
+    return replaced
+
+
+async def _offers(app: App, hook: str) -> list[tuple[str, str]]:
+    """The plugin and the name of each contribution, winners first."""
+    offers = []
     async with anyio.create_task_group() as tasks:
         # The session is never opened, so no server starts and nothing is stored.
         session = Session(app, SessionInfo("0" * 8, str(app.cwd)), Agent("build"), None, tasks)
-        for hook, kind in CONTRIBUTIONS.items():
-            winners: dict[str, str] = {}
-            for plugin, items in await app.hooks.answers(hook, app.report, app=app, session=session):
-                for name in items if isinstance(items, Mapping) else [item.name for item in items]:
-                    if (winner := winners.setdefault(name, plugin)) != plugin:
-                        replaced[winner].append(f"the {kind} {name} of {plugin} ({app.plugins[plugin].source})")
+        for plugin, items in await app.hooks.answers(hook, app.report, app=app, session=session):
+            try:
+                offers += [(plugin, item if isinstance(items, Mapping) else item.name) for item in items]
+            except Exception as error:
+                app.warnings.append(f"Plugin {plugin} failed in {hook}: {describe(error)}")
         tasks.cancel_scope.cancel()
-    for key, default, kind in (("ui", "terminal", "UI"), ("storage", "sqlite", "store")):
-        chosen = app.config.merged.get(key, default)
-        for plugin, offered in await app.hooks.answers(f"register_{kind.lower()}", app.report):
-            if chosen != default and chosen in offered:
-                replaced[plugin].append(f"the {kind} {default}")
-    return replaced
+    return offers
 
 
 def _describe(row: Json) -> str:

@@ -1,11 +1,13 @@
 """The options that `dropstone` and `dropstone run` have in common."""
 
+import os
+import sys
 from typing import Annotated, Literal
 
 from typer import Option
 
 from dropstone import App
-from dropstone_plugins.common.console import warn
+from dropstone_plugins.common.text import printable
 
 Resume = Annotated[bool, Option("--continue", "-c", help="Continue this directory's latest session.")]
 SessionId = Annotated[str, Option("--session", "-s", metavar="ID", help="Continue this session; a prefix is enough.")]
@@ -20,4 +22,10 @@ Trace = Annotated[bool, Option("--trace", help="Print each hook call and its tim
 
 
 def trace_hooks(app: App) -> None:
-    app.hooks.tracers.append(lambda hook, plugin, seconds: warn(f"trace {seconds * 1000:9.3f} ms  {hook}  {plugin}"))
+    # The terminal UI takes over sys.stderr, which is right only when that is the terminal.
+    log = None if os.isatty(2) else sys.stderr
+
+    def trace(hook: str, plugin: str, seconds: float) -> None:
+        print(printable(f"trace {seconds * 1000:9.3f} ms  {hook}  {plugin}"), file=log or sys.stderr, flush=True)
+
+    app.hooks.tracers.append(trace)
