@@ -33,7 +33,7 @@ class Disk:
         self._folders: set[str] = set()  # empty until a walk has been finished
         self._unwatched: set[str] = set()  # links, and groundwork that is usually ignored
 
-    def changes(self) -> dict[Path, int]:
+    def changes(self) -> dict[str, int]:
         """Since the last call. For a worker thread."""
         touched = self._watches.drain()
         if touched is None or not self._folders or any(map(self._needs_walk, touched)):
@@ -73,7 +73,7 @@ class Disk:
         packages = [folder for it in environments for folder in it.glob("lib/*/site-packages")]
         return {*map(str, [*packages, root / "node_modules", root / "compile_commands.json"])}
 
-    def _restamp(self, names: Iterable[str]) -> dict[Path, int]:
+    def _restamp(self, names: Iterable[str]) -> dict[str, int]:
         changes = {}
         for name in names:
             before = self._stamps.pop(name, None)
@@ -81,5 +81,5 @@ class Disk:
                 status = os.stat(name)
                 self._stamps[name] = (status.st_ctime_ns, status.st_size, status.st_ino)
             if (after := self._stamps.get(name)) != before:
-                changes[Path(name)] = DELETED if after is None else CREATED if before is None else CHANGED
+                changes[name] = DELETED if after is None else CREATED if before is None else CHANGED
         return changes

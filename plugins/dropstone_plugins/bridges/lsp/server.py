@@ -70,7 +70,7 @@ class Server:
     async def catch_up(self) -> bool:
         """Tell the server what has changed on disk. False if so much has that it must be replaced."""
         await self.connection.until(lambda: self._greeted)
-        changes = await self._changes()
+        changes = {Path(name): kind for name, kind in (await self._changes()).items()}
         if len(changes) > CHANGE_LIMIT or any(path.name in GROUNDWORK for path in changes):
             return False
         events = [{"uri": path.as_uri(), "type": kind} for path, kind in changes.items()]
@@ -82,7 +82,7 @@ class Server:
         self.documents.outdate(changes)
         return True
 
-    async def _changes(self) -> dict[Path, int]:
+    async def _changes(self) -> dict[str, int]:
         return await anyio.to_thread.run_sync(self._disk.changes) if self._disk else {}
 
     async def _run(self, session: Session) -> None:
