@@ -19,7 +19,7 @@ from dropstone_plugins.ui.terminal.view import View
 
 LABEL_COLUMN = 23
 WORD_GAP_SECONDS = 0.25  # A letter this soon after another is part of a word, not an answer.
-SENTENCE_GAP_SECONDS = 1.5  # Likewise, once words are being typed.
+SPACE_GAP_SECONDS = 1.5  # Likewise after a space, where people stop to think.
 
 
 class ApprovalDialog(Dialog[Decision]):
@@ -31,7 +31,7 @@ class ApprovalDialog(Dialog[Decision]):
         self._changes = diffs.without_sole_name(diffs.parse(approval.diff), approval.title)
         self._refusing = self._printed = False
         self._typing_until = self._refused_at = 0.0
-        self._strays, self._held = 0, ""  # letters that went to the input; an `a` that may begin a word
+        self._held = ""  # an `a` that may begin a word
         choosing = Condition(lambda: not self._refusing)
         self.keys.add(Keys.Any, filter=choosing)(self._stray)
         for key in self._labels():
@@ -111,8 +111,7 @@ class ApprovalDialog(Dialog[Decision]):
         """Other typing was meant for the input, and waits there."""
         if event.data.isprintable():
             text, self._held = self._held + event.data, ""
-            self._strays += len(text)
-            self._typing_until = time.monotonic() + (SENTENCE_GAP_SECONDS if self._strays > 1 else WORD_GAP_SECONDS)
+            self._typing_until = time.monotonic() + (SPACE_GAP_SECONDS if text.endswith(" ") else WORD_GAP_SECONDS)
             self.view.composer.buffer.insert_text(text)
 
     def _just_refused(self) -> bool:
