@@ -85,6 +85,19 @@ async def test_approvals_and_modes(project):
         assert not editor.forms and "answer" in editor.calls()[0]["content"][0]["content"]["text"]
 
 
+async def test_a_change_with_no_before_and_after_is_shown_as_a_diff(project):
+    project["old"], project["empty"] = "a\n", ""
+    async with connected(project) as editor:
+        await editor.start()
+        for body, shown in {
+            "Update File: old\n*** Move to: new\n@@\n-a\n+b": "a/old",
+            "Delete File: empty": "a/empty",
+        }.items():
+            patch = Call("apply_patch", patchText=f"*** Begin Patch\n*** {body}\n*** End Patch")
+            await editor.send("Go.", steps=[patch], answers=["once"])
+            assert f"--- {shown}" in editor.approvals[0][0].content[-1].content.text
+
+
 async def test_questions_use_a_form(project):
     async with connected(project, elicitation={"form": {}}) as editor:
         await editor.start()

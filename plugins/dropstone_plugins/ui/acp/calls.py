@@ -13,8 +13,8 @@ from acp import schema
 from dropstone import Approval, Json, Session, ToolCall, ToolProgress, ToolResult, ToolStarted
 from dropstone_plugins.common.markdown import fenced
 from dropstone_plugins.common.text import printable, visible
-from dropstone_plugins.ui.acp.diffs import hunks
 from dropstone_plugins.ui.acp.editor import Editor, image_block, text_block
+from dropstone_plugins.ui.shared.diffs import Hunk, Names, read_diff
 
 KINDS: dict[str, schema.ToolKind] = {
     "read": "read",
@@ -141,18 +141,17 @@ def _locations(cwd: Path, args: Json) -> list[schema.ToolCallLocation] | None:
 
 
 def _changes(cwd: Path, diff: str) -> tuple[list[Any], list[schema.ToolCallLocation]]:
-    found = list(hunks(diff))
-    content: list[Any] = [
-        schema.FileEditToolCallContent(
-            path=_absolute(cwd, it.name), old_text=it.old and _shown(it.old), new_text=_shown(it.new)
-        )
-        for it in found
-    ]
+    """Editors want the text before and after each change, and where it is."""
+    parts, content, locations = list(read_diff(diff)), list[Any](), []
+    hunks = [it for it in parts if isinstance(it, Hunk)]
+    for hunk in hunks:
+        path = _absolute(cwd, hunk.names.new or hunk.names.old)
+        old = visible(hunk.side("-")) if hunk.names.old else None
+        content.append(schema.FileEditToolCallContent(path=path, old_text=old, new_text=visible(hunk.side("+"))))
+        locations.append(schema.ToolCallLocation(path=path, line=hunk.start))
     # A binary or empty file, a move and a diff that was cut short have no faithful before and after.
-    if diff and (not all(it.whole for it in found) or diff.count("\n+++ ") > len({it.name for it in found})):
-        content.append(_text(fenced(_shown(diff), "diff")))
-    return content, [schema.ToolCallLocation(path=_absolute(cwd, it.name), line=it.line) for it in found]
-
-
-def _shown(text: str) -> str:
-    return visible(text.replace("\r\n", "\n"))
+    files = {it for it in parts if isinstance(it, Names)}
+    moved = any(it.old and it.new and it.old != it.new for it in files)
+    if diff and (moved or not hunks or not all(it.whole for it in hunks) or files - {it.names for it in hunks}):
+        content.append(_text(fenced(visible(diff.replace("\r\n", "\n")), "diff")))
+    return content, locations

@@ -7,6 +7,7 @@ from rich.text import Text
 from dropstone import Json, ToolResult
 from dropstone_plugins.common.text import printable
 from dropstone_plugins.common.user_calls import USER_CALL
+from dropstone_plugins.ui.shared.diffs import Line
 from dropstone_plugins.ui.terminal import diffs
 from dropstone_plugins.ui.terminal.paint import INDENT, Painter, more_lines, one_line, plain
 
@@ -74,7 +75,7 @@ def draw_in_full(painter: Painter, result: ToolResult) -> Iterator[str]:
     yield from painter.paragraphs(output_lines(result.output), margin=GUTTER)
 
 
-def _headline(painter: Painter, result: ToolResult, changes: list[diffs.Line], lead: str) -> str:
+def _headline(painter: Painter, result: ToolResult, changes: list[Line], lead: str) -> str:
     display, bad = result.display, failed(result)
     mark = Text("⊘", "yellow") if display.get("refused") else Text("✗", "red") if bad else Text("✓", "green")
     facts = [diffs.tally(changes)] if changes else []
