@@ -7,7 +7,7 @@ import pytest
 
 from dropstone import DropstoneError
 from dropstone_plugins.common import watches
-from dropstone_plugins.safety.checkpoints import entries, scan, tree
+from dropstone_plugins.safety.checkpoints import births, entries, scan, tree
 from tests.safety.checkpoints.support import GIT, bash, between, command, live, snapshot, stored_bytes, until, write
 
 pytestmark = pytest.mark.usefixtures("either_way")
@@ -164,10 +164,32 @@ def test_what_was_moved_into_view_is_not_removed(project):
     assert all(project[name] for name in ("x", "out/o", "here/p", "single")) and project["made"] is None
 
 
+def test_a_file_that_is_set_aside_and_brought_back_is_covered(project):
+    project["a"], project["b"] = "a\n", "b\n"
+    until(lambda: time.time() - (project.path / "b").stat().st_ctime > 0.1)
+    assert "moved here" not in round_trip(project, bash("mv a b .."), bash("mv ../a .; echo more >> a; mv ../b c"))
+
+
+@pytest.fixture
+def birth_times(project):
+    if not births.birth_time(str(project.path), project.path.stat()):
+        pytest.skip("needs a file system that keeps birth times")
+
+
+@pytest.mark.usefixtures("birth_times")
+def test_what_was_moved_into_view_and_edited_is_not_removed(project):
+    project[".gitignore"] = "*.log\n"
+    project["x.log"], project["covered"], project["../away"] = "1\n", "2\n", "3\n"
+    until(lambda: time.time() - (project.path / "../away").stat().st_ctime > 0.1)
+    project.run(bash("mv x.log x; mv covered moved; mv ../away .; echo more | tee -a x moved away"))
+    command(project, "undo")
+    assert sorted(os.listdir(project.path)) == [".gitignore", "away", "covered", "x"]
+
+
+@pytest.mark.usefixtures("birth_times")
 def test_a_copy_with_old_dates_is_removed(project):
     project["../source"] = "x"
-    if project.sh("touch -t 200001010000 ../source; stat -c %W ../source 2>/dev/null || true").strip() == "0":
-        pytest.skip("needs a file system that keeps birth times")
+    project.sh("touch -t 200001010000 ../source")
     round_trip(project, bash("cp -p ../source copy; ln ../source link"))
 
 
@@ -196,6 +218,14 @@ def test_a_new_file_that_outgrows_the_limit_does_not_block_undo(project, monkeyp
     monkeypatch.setattr(scan, "LARGEST_SCANNED", 1000)
     project.run(bash("touch a log"), bash("seq 1000 >> log"), bash("seq 2000 >> log"))
     assert "log: too large" in command(project, "undo").text and os.listdir(project.path) == ["log"]
+
+
+@pytest.mark.parametrize("ignore", [bash("echo a > .gitignore"), write(".gitignore", "a")])
+def test_a_rule_that_came_and_went_is_forgotten_by_the_next_session(project, ignore):
+    project["d/a"] = "1"
+    project.run(bash("true"), ignore, bash("echo 2 > d/a"))
+    project.sh("rm .gitignore")
+    round_trip(project, bash("rm d/a"))
 
 
 def test_a_new_folders_own_rules_apply_at_once(project):

@@ -29,6 +29,12 @@ def test_undo_and_redo_step_through_cycles_across_restarts(project):
     assert command(project, "redo").draft == "" and project["a.txt"] == b"v2\n"
 
 
+def test_with_no_session_there_is_nothing_to_undo(project):
+    done = project.cli("undo")
+    assert done.returncode == 1 and "Nothing to undo" in done.stderr
+    assert project.cli("undo", "--session", "abc").returncode == 2
+
+
 def test_the_model_is_told(project):
     project.run(write("a.txt", "x"), prompt="Add a file.")
     command(project, "undo")

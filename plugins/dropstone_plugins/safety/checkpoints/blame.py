@@ -11,10 +11,8 @@ from dropstone_plugins.safety.checkpoints.repository import Repository
 
 
 def without_arrivals(changes: list[Change], started: float) -> Iterator[Change]:
-    """What only moved or came into sight was not created: removing it would remove the one copy."""
-    left = [it.before for it in changes if it.before]
-    returning = {it.digest for it in left if it.covered}
-    uncopied = {_identity(it): it for it in left if is_file(it) and not it.covered}
+    """What only moved or came into sight was not created: removing it could remove the one copy."""
+    uncopied = {_identity(old) for _, old, _ in changes if old and is_file(old) and not old.covered}
     unveiled: set[str] = set()
     for path, before, after in sorted(changes, key=lambda it: it.path):
         if path.rpartition("/")[0] in unveiled:
@@ -22,8 +20,7 @@ def without_arrivals(changes: list[Change], started: float) -> Iterator[Change]:
             continue
         if before and not before.covered and (is_folder(before) or not before.mode):
             unveiled.add(path)
-        arrived = after and after.digest and after.digest not in returning
-        if after and arrived and not before and (_identity(after) in uncopied or _predates(path, after, started)):
+        if after and after.digest and not before and (_identity(after) in uncopied or _predates(path, started)):
             yield Change(path, None, after._replace(lacking=entries.MOVED_IN))
         else:
             yield Change(path, before, after)
@@ -33,11 +30,12 @@ def _identity(entry: Entry) -> tuple[int, int, float]:
     return entry.inode, entry.size, entry.mtime
 
 
-def _predates(path: str, entry: Entry, started: float) -> bool:
+def _predates(path: str, started: float) -> bool:
     """Whether the file was somewhere else before the cycle started, and this is its only name."""
-    earlier = started - clock_tick(entry.mtime)
-    status = lstat(path) if entry.mtime < earlier else None
-    return status is not None and status.st_nlink == 1 and birth_time(path, status) < earlier
+    if (status := lstat(path)) is None or status.st_nlink > 1:
+        return False
+    made = birth_time(path, status) or status.st_mtime
+    return made < started - clock_tick(made)
 
 
 def until(changes: list[Change], ended: float) -> Iterator[Change]:

@@ -63,8 +63,7 @@ def _diff(report: Report, ledger: Ledger, whole_session: bool) -> Reply:
     done = ledger.journal.read().done
     cycles = done if whole_session else [it for it in done if it.matters][-1:]
     total = Cycle("", "")
-    for change in (change for cycle in cycles for steps in cycle.steps.values() for change in steps):
-        total.add(change)
+    total.add([change for cycle in cycles for steps in cycle.steps.values() for change in steps])
     changes = [change for _, steps in sorted(total.steps.items()) for change in steps]
     diff = "".join(unified(it, report.name(it.path), ledger.objects) for it in changes)
     if not any(it.matters for it in cycles):

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from dropstone import DropstoneError
-from dropstone_plugins.safety.checkpoints.entries import IGNORED, Change, Entry, is_file, same
+from dropstone_plugins.safety.checkpoints.entries import IGNORED, MOVED_IN, Change, Entry, is_file, same
 from dropstone_plugins.safety.checkpoints.objects import FORMAT
 
 
@@ -23,13 +23,23 @@ class Cycle:
         self.ran_commands = False
         self.torn = False  # its last restore was cut short
         self.time = 0.0
+        self._saved: set[int | str] = set()  # the inodes and digests of the files that it removed or replaced
 
     @property
     def matters(self) -> bool:
         """Commands touch ignored files all the time: that alone does not make an edit cycle."""
         return bool(self.steps) or any(reason != IGNORED for reason in self.uncovered.values())
 
-    def add(self, change: Change) -> None:
+    def add(self, changes: list[Change]) -> None:
+        """A file that was moved from a path that undo brings back, even by way of another place, is covered."""
+        for _, old, _ in changes:
+            if old and old.digest and old.covered:
+                self._saved |= {old.inode, old.digest}
+        for path, old, new in changes:
+            traced = new and new.lacking == MOVED_IN and {new.inode, new.digest} & self._saved
+            self._add(Change(path, old, new._replace(lacking="") if new and traced else new))
+
+    def _add(self, change: Change) -> None:
         if change.lacking:
             self.uncovered[change.path] = change.lacking
             return
@@ -71,7 +81,6 @@ class Cycles:
                 self._prompts[record["cycle"]] = record["prompt"]
             case "edit":
                 self._edit(record["cycle"], changes, record["command"]).time = record["time"]
-                self.unfollowed.update(it.path for it in changes if it.lacking and is_file(it.after))
             case "hidden":
                 self.unfollowed.update(record["paths"])
             case "undo" | "redo":
@@ -88,8 +97,8 @@ class Cycles:
             self.done.append(Cycle(name, self._prompts.get(name, "")))
         cycle = self.done[-1]
         cycle.ran_commands |= command
-        for change in changes:
-            cycle.add(change)
+        cycle.add(changes)
+        self.unfollowed.update(it.path for it in changes if it.path in cycle.uncovered and is_file(it.after))
         self._since_undo.add(cycle)
         return cycle
 

@@ -20,7 +20,7 @@ def read_small(path: str) -> bytes:
     with suppress(OSError):
         if os.path.isfile(path):
             with open(path, "rb") as file:
-                return file.read(LARGEST_RULES)
+                return file.read(min(os.path.getsize(path), LARGEST_RULES))
     return b""
 
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from dropstone import App, Options
+from dropstone import App, ConfigError, DropstoneError, Options
 from dropstone_plugins.common.console import say
 from dropstone_plugins.safety.checkpoints.commands import run_command
 
@@ -25,5 +25,11 @@ async def redo(ctx: typer.Context, session: SessionId = "") -> None:
 
 async def _run(app: App, direction: str, session_id: str) -> None:
     await app.enter(Options(session=session_id, resume=True))
+    if not session_id:
+        await app.store()  # So that only the lack of a session is caught.
+        try:
+            await app.find_session()
+        except ConfigError as error:
+            raise DropstoneError(f"Nothing to {direction}. {error}") from error
     async with app.open_session() as session:
         say((await run_command(session, direction)).text)

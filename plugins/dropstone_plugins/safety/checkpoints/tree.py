@@ -55,8 +55,8 @@ class Folder:
 
     def stored(self) -> Iterator[tuple[str, int]]:
         """The digest and size of each object that it needs from the store."""
-        _, _, stamps, contents = self.pack()
-        if contents.count(IN_GIT) * STAMP.size < len(stamps):
+        subfolders, _, stamps, contents = self.pack()
+        if contents.count(IN_GIT) + len(_split(subfolders)) < len(stamps) // STAMP.size:
             for number, content in enumerate(_split(contents)):
                 if content[40:] == ":":
                     yield content[:40], STAMP.unpack_from(stamps, number * STAMP.size)[2]
@@ -68,7 +68,7 @@ class Folder:
         except OSError:
             return False
         try:
-            stamps = starmap(STAMP.pack, [stamp(os.lstat(name, dir_fd=folder)) for name in names])
+            stamps = starmap(STAMP.pack, map(stamp, [os.lstat(name, dir_fd=folder) for name in names]))
             return bool(self.listed == stamp(os.fstat(folder))) and b"".join(stamps) == self.pack()[2]
         except OSError:
             return False
