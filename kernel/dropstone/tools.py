@@ -86,6 +86,7 @@ class Tool:
     parallel: bool | Callable[[Json], bool] = False  # may run beside other such calls of a reply
     hidden: bool = False  # can be called, but is not offered to the model
     parameters: Json | None = None
+    alias: str = ""  # another name that rules match, such as the one that an MCP server gave it
 
     def __post_init__(self) -> None:
         self.name = self.name or self.function.__name__

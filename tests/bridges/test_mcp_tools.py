@@ -210,9 +210,8 @@ def test_an_agent_reaches_the_tools_on_its_list_when_they_are_on_demand_and_no_o
     assert "t1 got" in run.sent(2) and "t2 got" not in run.sent(2)
 
 
-def test_a_rule_that_misses_a_renamed_tool_is_pointed_out(project):
+@pytest.mark.parametrize("rule", ["my.srv_*", "my_srv_*"])
+def test_a_rule_matches_a_renamed_tool_by_either_name(project, rule):
     add_server(project, "my.srv")
-    project.config["permission"] = {"my.srv_*": "deny", "my_srv_*": "ask", "*_echo": "ask"}
-    assert project.run().alerts.splitlines() == [
-        'The rule "my.srv_*" misses the MCP tool that is named my_srv_echo here. Write it with that name.'
-    ]
+    project.config["permission"] = {rule: "deny"}
+    assert "denied by the rule" in project.run(Call("my_srv_echo")).outputs[0]

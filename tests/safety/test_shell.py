@@ -56,6 +56,11 @@ def test_ask_and_deny_see_through_disguises(project, action):
     )
 
 
+def test_braces_cannot_spell_a_denied_command(project):
+    project.config |= {"permission": {"bash": "allow"}, "permissions": {"deny": ["git push"]}}
+    check(project, {"ask": ["git {push,origin}", "git pu{sh,ll}"], "allow": ["git add {a,b}", "git '{push,x}'"]})
+
+
 def test_a_narrow_allow_does_not(project):
     project.config["permissions"] = {"allow": ["git push", "env"]}
     disguised = [line for line in DISGUISES if "\n" not in line]

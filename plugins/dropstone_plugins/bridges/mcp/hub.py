@@ -3,12 +3,11 @@
 import json
 from collections.abc import Iterator
 from contextlib import suppress
-from fnmatch import fnmatchcase
 from typing import Annotated, NamedTuple
 
 import anyio
 
-from dropstone import Alert, App, Session, Tool, ToolInput, ToolResult
+from dropstone import Alert, Session, Tool, ToolInput, ToolResult
 from dropstone_plugins.bridges.mcp.listing import ToolListing
 from dropstone_plugins.bridges.mcp.names import legal, unique_name, with_legal_arguments
 from dropstone_plugins.bridges.mcp.server import Server, load_sdk
@@ -52,18 +51,6 @@ class Hub:
             await session.emit(Alert(f"MCP server {name} is slow to start. Its tools will be added when it is ready."))
         self.ready.set()
 
-    def missed_rules(self, app: App) -> Iterator[str]:
-        """Warnings for rules that spell a tool as its server does, and so do not match the name that it was given."""
-        sections = [layer.data.get("permission") for layer in app.config.layers]
-        for rule in dict.fromkeys(key for section in sections if isinstance(section, dict) for key in section):
-            missed = (
-                name
-                for (server, tool), name in self._names.items()
-                if tool and fnmatchcase(f"{server}_{tool}", rule) and not fnmatchcase(name, rule)
-            )
-            if name := next(missed, None):
-                yield f'The rule "{rule}" misses the MCP tool that is named {name} here. Write it with that name.'
-
     def _rebuild(self) -> None:
         self.catalog = {tool.name: Entry(name, tool) for name, it in self.servers.items() for tool in self._tools(it)}
 
@@ -97,11 +84,18 @@ def _server_tool(server: Server, listing: ToolListing, name: str) -> Tool:
         arguments = {originals.get(key, key): value for key, value in sendable.items()}
         return await server.request(lambda connection: connection.call_tool(listing.name, arguments, call))
 
-    return Tool(run, name, listing.description or listing.name, access_by_arguments, parameters=schema)
+    description, alias = listing.description or listing.name, f"{server.name}_{listing.name}"
+    return Tool(run, name, description, access_by_arguments, parameters=schema, alias=alias)
 
 
 def _resource_tool(server: Server, name: str) -> Tool:
     async def run(uri: Annotated[str, "Omit to list them"] = "") -> ToolResult:
         return await server.request(lambda it: it.read_resource(uri) if uri else it.list_resources())
 
-    return Tool(run, name, f"List or read the resources of the MCP server {server.name}.", access_by_arguments)
+    return Tool(
+        run,
+        name,
+        f"List or read the resources of the MCP server {server.name}.",
+        access_by_arguments,
+        alias=f"{server.name}_resources",
+    )

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from dropstone import Alert, Session, Tool
+from dropstone import Session, Tool
 from dropstone_plugins.bridges.mcp.hub import Entry, Hub, hub_of
 from dropstone_plugins.bridges.mcp.lookup import lookup_tools, names_in_brief
 from dropstone_plugins.bridges.mcp.settings import CALL_TOOL, SEARCH_TOOL
@@ -21,7 +21,6 @@ class Offer:
         self._offered: dict[str, Entry] = {}
         self._outdated: set[str] = set()  # offered, then changed or removed
         self._notices: dict[str, str] = {}
-        self._warned: set[str] = set()
 
     async def tools(self, session: Session) -> list[Tool]:
         hub = hub_of(session)
@@ -30,8 +29,6 @@ class Offer:
             room = (await session.model()).context * WINDOW_SHARE
             if len(catalog) <= TOOL_LIMIT and sum(tool_tokens(it.tool) for it in catalog.values()) <= room:
                 self._offered = catalog
-        if self._catalog is not hub.catalog and not session.parent:
-            await self._warn_of_rules(session, hub)
         self._catalog = catalog = hub.catalog
         self._outdated |= {name for name, it in self._offered.items() if not _same(it, catalog.get(name))}
         self._notices = {f"mcp:{name}": self._notice(hub, name) for name in hub.servers}
@@ -44,11 +41,6 @@ class Offer:
         for topic, text in self._notices.items():
             if text or topic in session.history.notices:
                 await session.announce(topic, text or f"The earlier notice on {topic} no longer applies.")
-
-    async def _warn_of_rules(self, session: Session, hub: Hub) -> None:
-        for warning in sorted(set(hub.missed_rules(session.app)) - self._warned):
-            self._warned.add(warning)
-            await session.emit(Alert(warning))
 
     def _is_hidden(self, name: str) -> bool:
         return name not in self._offered or name in self._outdated

@@ -182,6 +182,7 @@ def _is_incidental(written: list[Word]) -> bool:
 def _opening(words: list[Word]) -> str:
     arguments = programs.plain_arguments(words) if words else []
     for index, word in enumerate(arguments):
-        if word.unknown is not None:
-            return " ".join([*programs.plainly(words)[: index + 1], word.text[: word.unknown]])
+        known = word.text[: word.unknown].partition("{")[0] if word.pattern else word.text[: word.unknown]
+        if word.unknown is not None or known != word.text:
+            return " ".join([*programs.plainly(words)[: index + 1], known])
     return ""

@@ -49,7 +49,8 @@ def needs_of(call: ToolInput) -> Iterator[Need]:
 
         yield from command_needs(call, places)
     if not (access.writes or access.reads or access.command or access.url):
-        yield Need((call.tool,), Subject([access.subject]), f"every call to {call.tool}", "*")
+        names = (call.spec.alias, call.tool) if call.spec and call.spec.alias else (call.tool,)
+        yield Need(names, Subject([access.subject]), f"every call to {call.tool}", "*")
 
 
 def literal(text: str) -> str | None:
