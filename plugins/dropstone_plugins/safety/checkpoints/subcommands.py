@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from dropstone import App, ConfigError, DropstoneError, Options
+from dropstone import App, DropstoneError, Options
 from dropstone_plugins.common.console import say
 from dropstone_plugins.safety.checkpoints.commands import run_command
 
@@ -25,11 +25,7 @@ async def redo(ctx: typer.Context, session: SessionId = "") -> None:
 
 async def _run(app: App, direction: str, session_id: str) -> None:
     await app.enter(Options(session=session_id, resume=True))
-    if not session_id:
-        await app.store()  # So that only the lack of a session is caught.
-        try:
-            await app.find_session()
-        except ConfigError as error:
-            raise DropstoneError(f"Nothing to {direction}. {error}") from error
+    if not session_id and all(it.directory != str(app.cwd) for it in await (await app.store()).sessions()):
+        raise DropstoneError(f"Nothing to {direction}: no session was started here. See `dropstone session list`.")
     async with app.open_session() as session:
         say((await run_command(session, direction)).text)
