@@ -59,7 +59,8 @@ class Signature:
 
     def __init__(self, function: Callable[..., Any], injected: type) -> None:
         hints = get_type_hints(function, include_extras=True)
-        parameters = inspect.signature(function).parameters
+        declared = inspect.signature(function).parameters.values()
+        parameters = {it.name: it for it in declared if it.kind not in (it.VAR_POSITIONAL, it.VAR_KEYWORD)}
         self.injected = [name for name in parameters if hints.get(name) is injected]
         self._optional = {name for name, it in parameters.items() if it.default is not it.empty}
         kinds = {name: _described(hints.get(name, Any)) for name in parameters if name not in self.injected}

@@ -141,6 +141,10 @@ def test_a_typed_function_gives_a_plain_schema():
     }
 
 
+def test_catch_all_parameters_are_not_arguments():
+    assert Tool(lambda a, *rest, **more: a, "f").schema["properties"] == {"a": {}}
+
+
 def test_a_typed_function_gets_typed_arguments(project):
     calls = [Call("plot", points=[{"title": "t", "x": "2"}], style=None), Call("plot", points=[])]
     run = project.run(*calls, plugins=[Offers(Tool(plot))])
@@ -162,7 +166,8 @@ def test_a_tool_asks_unless_it_says_otherwise_and_its_paths_meet_the_guards(proj
 def test_a_tool_that_cannot_be_described_costs_only_itself(project):
     def odd(thing: Offers): ...
 
-    run = project.run(TOUCH, plugins=[Offers(Tool(odd))])
+    run = project.run(TOUCH, plugins=[Offers(Tool(odd), Tool(plot, "my.plot"))])
+    assert "The tool my.plot is left out" in run.alerts and "my.plot" not in run.sent()
     assert "The tool odd is left out" in run.alerts and project["made"] == b""
 
 

@@ -1,5 +1,6 @@
 """The next request: what it holds, how big it is, and making it smaller."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -20,13 +21,20 @@ class Prefix:
 async def current_prefix(session: Session) -> Prefix:
     prefix = session.state(Prefix)
     if prefix.built_after != session.history.compactions:
-        offered = [it for it in (await session.tools()).values() if _is_offered(session, it)]
-        prefix.tools = [it for it in offered if await _has_schema(session, it)]
+        prefix.tools = await _offered_tools(session)
         sections = await session.app.hooks.gather("prompt_sections", session.report, session=session)
         prefix.sections = {name: str(text) for name, text in ({"system": ""} | sections).items() if text}
         prefix.system = "\n\n".join(prefix.sections.values())
         prefix.built_after = session.history.compactions
     return prefix
+
+
+async def _offered_tools(session: Session) -> list[Tool]:
+    flaws = {tool: _flaw(tool) for tool in (await session.tools()).values() if _is_offered(session, tool)}
+    for tool, flaw in flaws.items():
+        if flaw:
+            await session.emit(Alert(f"The tool {tool.name} is left out. {flaw}"))
+    return [tool for tool, flaw in flaws.items() if not flaw]
 
 
 def _is_offered(session: Session, tool: Tool) -> bool:
@@ -35,14 +43,15 @@ def _is_offered(session: Session, tool: Tool) -> bool:
     return not tool.hidden and (suits_agent or session.parent is None)
 
 
-async def _has_schema(session: Session, tool: Tool) -> bool:
-    """A tool whose parameters cannot be described costs only itself."""
+def _flaw(tool: Tool) -> str:
+    """What would make every request fail, if anything."""
+    if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", tool.name):
+        return "Providers take only names of up to 64 ASCII letters, digits, _ and -."
     try:
-        return tool.schema is not None
+        _ = tool.schema
     except Exception as error:
-        cause = describe(error).partition("\n")[0]
-        await session.emit(Alert(f"The tool {tool.name} is left out. Check its parameters' types: {cause}"))
-        return False
+        return f"Check its parameters' types: {describe(error).splitlines()[0]}"
+    return ""
 
 
 async def next_request(session: Session) -> ModelRequest:
