@@ -4,7 +4,9 @@ import inspect
 import os
 import re
 import signal
+import sys
 from collections.abc import Mapping
+from contextlib import redirect_stdout
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Annotated, Any
@@ -27,7 +29,8 @@ async def run_command_line(app: App, argv: list[str]) -> int:
         if not wants_help and argv != ["--version"]:
             raise app.config_error
         app.warnings.append(str(app.config_error))
-    subcommands = await app.hooks.gather("register_subcommands", app.report)
+    with redirect_stdout(sys.stderr):  # Standard output may be about to carry JSON.
+        subcommands = await app.hooks.gather("register_subcommands", app.report)
     if argv[0] in subcommands:
         return await _invoke(app, f"dropstone {argv[0]}", subcommands[argv[0]], argv[1:])
     if argv[0].startswith("-") or os.path.isdir(argv[0]):
