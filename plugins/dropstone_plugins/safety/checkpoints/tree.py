@@ -91,34 +91,30 @@ class Tree:
         return {digest for folder in self.folders.values() for digest, _ in folder.stored()}
 
     def write(self, file: BinaryIO) -> None:
-        for path, it in self.folders.items():
-            _write_frame(file, ("folder", path, it.listed, it.rules, it.index, it.pack()))
-        _write_frame(file, ("versions", self.versions))
-        file.flush()
+        folders = {path: (it.listed, it.rules, it.index, it.pack()) for path, it in self.folders.items()}
+        _write_frame(file, ("whole", folders, self.versions))
 
     def write_updates(self, file: BinaryIO, updates: Iterable[tuple[str, Entry | None]], judged: Iterable[str]) -> None:
         """Add new entries, and the `rules` and `index` of the folders that were `judged` anew."""
         rows = [(path, entry and tuple(entry)) for path, entry in updates]
         bases = [(path, it.rules, it.index) for path in judged if (it := self.folders.get(path))]
-        _write_frame(file, ("update", rows, bases, self.versions))
-        file.flush()
+        _write_frame(file, (rows, bases, self.versions))
 
     def read(self, path: str) -> bool:
         """Load what `write` and `write_updates` wrote. False if the file is missing or was not wholly written."""
-        whole = False
-        for kind, *fields in _read_frames(path):
-            if kind == "folder":
-                self.folders[fields[0]] = Folder(*fields[1:])
-            elif kind == "versions":
-                self.versions, whole = fields[0], True
-            elif kind == "update":
-                rows, bases, self.versions = fields
-                for updated, row in rows:
-                    self._update(updated, row and Entry(*row))
-                for judged, rules, index in bases:
-                    if folder := self.folders.get(judged):
-                        folder.rules, folder.index = rules, index
-        return whole
+        frames = _read_frames(path)
+        if (first := next(frames, None)) is None or first[0] != "whole":
+            return False
+        _, folders, self.versions = first
+        self.folders = {folder: Folder(*fields) for folder, fields in folders.items()}
+        for rows, bases, versions in frames:
+            self.versions = versions
+            for updated, row in rows:
+                self._update(updated, row and Entry(*row))
+            for judged, rules, index in bases:
+                if folder := self.folders.get(judged):
+                    folder.rules, folder.index = rules, index
+        return True
 
     def _update(self, path: str, entry: Entry | None) -> None:
         parent, _, name = path.rpartition("/")
@@ -140,7 +136,8 @@ def _split(joined: str) -> list[str]:
 
 def _write_frame(file: BinaryIO, value: Any) -> None:
     data = marshal.dumps(value, 4)
-    file.write(FRAME.pack(len(data), zlib.crc32(data)) + data)
+    file.writelines((FRAME.pack(len(data), zlib.crc32(data)), data))
+    file.flush()
 
 
 def _read_frames(path: str) -> Iterator[Any]:
