@@ -74,11 +74,11 @@ class Recorder:
 
     async def while_idle(self, work: Callable[[Ledger], T]) -> T:
         """Run `work` in a thread, to its end, while no call can start."""
+        self._last = None
         async with self._writing:
             ledger = await self._open()
             if ledger.calls:
                 raise DropstoneError("A tool is changing files right now. Wait for it, or stop it with Esc.")
-            self._last = None
             return await run_sync(work, ledger)
 
     async def aclose(self) -> None:
