@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import inspect
+import json
 import os
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
@@ -32,6 +33,7 @@ class Access(NamedTuple):
     unconfined: bool = False  # the command asks to leave the sandbox
     url: str = ""
     subject: str = ""  # what rules match and UIs show when none of the above says it
+    title: str = ""  # what UIs show in its place
     preview: Callable[[], str] | None = None  # the diff that it would make
 
 
@@ -62,7 +64,7 @@ class ToolInput:
     def title(self) -> str:
         access, cwd = self.access, f"{self.session.app.cwd}/"
         paths = dict.fromkeys(str(path).removeprefix(cwd) for path in (*access.writes, *access.reads))
-        return access.command or access.url or access.subject or ", ".join(paths)
+        return access.command or access.url or access.title or access.subject or ", ".join(paths)
 
     async def progress(self, text: str) -> None:
         await self.session.emit(ToolProgress(self.call_id, text))
@@ -70,14 +72,14 @@ class ToolInput:
 
 @dataclass(eq=False)
 class Tool:
-    """A function that the model can call. It returns text or a `ToolResult`, and fails with `ToolError`.
+    """A function that the model can call. It returns text, JSON data or a `ToolResult`, and fails with `ToolError`.
 
     Its typed parameters are the arguments; `Annotated[str, "text"]` describes one, and one of type `ToolInput`
     receives the call. With a JSON Schema in `parameters`, it takes the call alone and checks `call.args` itself.
     A plain function runs in a thread.
     """
 
-    function: Callable[..., str | ToolResult | Awaitable[str | ToolResult]]
+    function: Callable[..., object]
     name: str = ""  # default: the function's
     description: str = ""  # default: its docstring
     access: Callable[[ToolInput], Access] | None = None
@@ -110,6 +112,8 @@ class Tool:
             answer = await anyio.to_thread.run_sync(bound, abandon_on_cancel=self.read_only)
         if inspect.isawaitable(answer):
             answer = await answer
+        if isinstance(answer, dict | list):
+            answer = json.dumps(answer, ensure_ascii=False, default=str)
         return answer if isinstance(answer, ToolResult) else ToolResult("" if answer is None else str(answer))
 
     @cached_property

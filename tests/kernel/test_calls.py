@@ -151,6 +151,11 @@ def test_a_typed_function_gets_typed_arguments(project):
     assert run.outputs == ["plot [Point(title='t', x=2)] a", "Nothing to plot."]
 
 
+def test_data_reaches_the_model_as_json(project):
+    tool = Tool(lambda: {"é": [True, None]}, "data")
+    assert project.run(Call("data"), plugins=[Offers(tool)]).outputs == ['{"é": [true, null]}']
+
+
 def test_a_tool_asks_unless_it_says_otherwise_and_its_paths_meet_the_guards(project):
     project[".env"] = "secret"
 

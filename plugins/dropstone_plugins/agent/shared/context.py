@@ -1,11 +1,11 @@
 """The next request: what it holds, how big it is, and making it smaller."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 from dropstone import Alert, AssistantMessage, Compaction, Message, Model, ModelRequest, Session, Tool, describe
 from dropstone_plugins.common.tokens import message_tokens, text_tokens, tool_tokens
+from dropstone_plugins.common.tool_names import NAME_RULE, is_legal_name
 
 
 class Prefix:
@@ -45,8 +45,8 @@ def _is_offered(session: Session, tool: Tool) -> bool:
 
 def _flaw(tool: Tool) -> str:
     """What would make every request fail, if anything."""
-    if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", tool.name):
-        return "Providers take only names of up to 64 ASCII letters, digits, _ and -."
+    if not is_legal_name(tool.name):
+        return NAME_RULE
     try:
         _ = tool.schema
     except Exception as error:

@@ -20,18 +20,27 @@ def task_tool(agents: Mapping[str, Agent]) -> Tool:
             raise ToolError(f"There is no subagent named {subagent_type!r}. Choose from: {', '.join(agents)}.")
         if not prompt.strip():
             raise ToolError("The prompt is empty. Say what the subagent should do.")
-        return await _delegate(call.session, subagent_type, " ".join(description.split())[:80], prompt)
+        return await _delegate(call.session, subagent_type, _title(description), prompt)
 
     lines = [f"{name}: {agent.description[:SUMMARY_LIMIT]}" for name, agent in agents.items()]
     readers = [name for name, agent in agents.items() if agent.read_only]
     return Tool(
         task,
         description="\n".join([DESCRIPTION, *lines]),
-        access=lambda call: Access(subject=call.args["subagent_type"]),
+        access=_access,
         read_only=True,  # Each call that the child makes is judged on its own.
         default="allow",
         parallel=lambda args: args.get("subagent_type") in readers,
     )
+
+
+def _access(call: ToolInput) -> Access:
+    agent = call.args["subagent_type"]
+    return Access(subject=agent, title=f"{agent}: {_title(call.args['description'])}")
+
+
+def _title(description: str) -> str:
+    return " ".join(description.split())[:80]
 
 
 async def _delegate(parent: Session, agent: str, title: str, prompt: str) -> ToolResult:
@@ -41,7 +50,7 @@ async def _delegate(parent: Session, agent: str, title: str, prompt: str) -> Too
             outcome = await child.prompt(prompt)
         finally:
             await parent.append(child.history.usage)
-    display = {"title": f"{agent}: {title}", "session": child.id}
+    display = {"session": child.id}
     return ToolResult(_report(outcome), error=outcome.status != "finished", display=display)
 
 

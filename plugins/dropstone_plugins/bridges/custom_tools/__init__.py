@@ -4,7 +4,7 @@ from typing import Any
 
 from dropstone import ConfigError, Session, Setting, Tool, hookimpl
 from dropstone_plugins.bridges.custom_tools.settings import COMMANDS
-from dropstone_plugins.bridges.shared.naming import NAME_RULE, is_legal_name
+from dropstone_plugins.common.tool_names import NAME_RULE, is_legal_name
 
 
 @hookimpl

@@ -8,8 +8,9 @@ from types import ModuleType
 import anyio.to_thread
 
 from dropstone import Alert, Session, Tool, ToolError, describe, import_file
-from dropstone_plugins.bridges.shared.naming import NAME_RULE, access_by_arguments, is_legal_name
+from dropstone_plugins.bridges.shared.access import access_by_arguments
 from dropstone_plugins.bridges.shared.schemas import repair_schema
+from dropstone_plugins.common.tool_names import NAME_RULE, is_legal_name
 
 
 class FunctionTools:

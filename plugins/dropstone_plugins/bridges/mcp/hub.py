@@ -12,7 +12,7 @@ from dropstone_plugins.bridges.mcp.listing import ToolListing
 from dropstone_plugins.bridges.mcp.names import legal, unique_name, with_legal_arguments
 from dropstone_plugins.bridges.mcp.server import Server, load_sdk
 from dropstone_plugins.bridges.mcp.settings import CALL_TOOL, SEARCH_TOOL, SERVERS, has_servers
-from dropstone_plugins.bridges.shared.naming import access_by_arguments
+from dropstone_plugins.bridges.shared.access import access_by_arguments
 
 PATIENCE_SECONDS = 5
 

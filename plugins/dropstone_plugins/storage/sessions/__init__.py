@@ -1,6 +1,7 @@
 """Managing sessions, whichever store holds them: resuming, forking, locking, `dropstone session` and `/export`."""
 
 import os
+import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -36,7 +37,7 @@ def register_commands() -> list[Command]:
 async def _export(session: Session, name: str) -> Reply:
     from dropstone_plugins.storage.sessions.export import as_markdown
 
-    path = session.app.cwd / os.path.expanduser(name or f"session-{session.id}.md")
+    path = session.app.cwd / os.path.expanduser(name or f"session-{session.id}-{time.strftime('%Y%m%d-%H%M%S')}.md")
     text = as_markdown(session.info, await (await session.app.store()).load(session.id))
     try:
         with path.open("x", encoding="utf-8", errors="replace") as file:
