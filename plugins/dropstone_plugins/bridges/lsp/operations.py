@@ -41,7 +41,7 @@ async def answer(call: ToolInput, operation: str, file: Path, line: int, charact
             rows = await (_hover(server, params) if operation == "hover" else Listing(call, path).render(places))
     if operation == "hover" and rows:
         await _require_definitions(call, places, path)
-    summary = f"{operation}: {len(rows)} result{'s' * (len(rows) != 1)}"
+    summary = f"{len(rows)} result{'s' * (len(rows) != 1)}"
     return ToolResult("\n".join((rows or [nothing]) + caveat), display={"summary": summary})
 
 
