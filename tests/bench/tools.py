@@ -19,7 +19,7 @@ def peak_megabytes(pid):
     return int(Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
 
 
-def run(project, call, folder=None, before=()):
+def run(project, call, folder=None):
     """The time that a call adds to a whole `dropstone run`, as the model sees it, and the peak memory in MB."""
     marks, peaks = [], []
 
@@ -31,7 +31,7 @@ def run(project, call, folder=None, before=()):
 
         return reply
 
-    project.prepare(*before, marked(call), marked("Done."))
+    project.prepare(marked(call), marked("Done."))
     command = [*project.program, "run", "--auto", "--format", "json", "Go."]
     streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL}
     with subprocess.Popen(command, cwd=folder or project.path, env=project.env, **streams) as program:
@@ -39,9 +39,9 @@ def run(project, call, folder=None, before=()):
     return (marks[1] - marks[0]) * 1000, peaks[1]
 
 
-def step(project, call, expected, folder=None, runs=RUNS, before=()):
+def step(project, call, expected, folder=None, runs=RUNS):
     """The median time from the model's call to its next request, which must hold the `expected` text."""
-    times = [run(project, call() if callable(call) else call, folder, before)[0] for _ in range(runs)]
+    times = [run(project, call() if callable(call) else call, folder)[0] for _ in range(runs)]
     assert expected in json.dumps(project.model.requests[-1]["messages"][-3:]), f"{call}: no {expected}"
     return median(times)
 
@@ -63,10 +63,7 @@ def bench_search(project):
         taken = step(project, Call("glob", pattern=pattern), ending, tree)
         listing = ["rg", "--files", "--hidden", "-g", "!.git", "-g", pattern]
         yield Row(f"glob {pattern}", taken, "rg --files, newest first", bare([*listing, "--sortr=modified"], tree))
-        yield Row(f"glob {pattern}", taken, "rg --files, unsorted", unsorted := bare(listing, tree))
-        # A session's first call shares the machine with the scan for undo, which a command waits for.
-        later = step(project, Call("glob", pattern=pattern), ending, tree, before=[Call("bash", command="true")])
-        yield Row(f"glob {pattern}, later in a session", later, "rg --files, unsorted", unsorted)
+        yield Row(f"glob {pattern}", taken, "rg --files, unsorted", bare(listing, tree))
 
 
 def bench_large_file(project):

@@ -28,13 +28,23 @@ class Checkpoints:
     def __init__(self) -> None:
         self.cycle, self.prompt = os.urandom(4).hex(), ""
         self.loaded: Recorder | None = None
+        self._searches = 0
 
     def recorder(self, session: Session) -> Recorder:
         if self.loaded is None:
             from dropstone_plugins.safety.checkpoints.recorder import Recorder
 
-            self.loaded = Recorder(session.root)
+            self.loaded = Recorder(session.root, lambda: self._searches > 0)
         return self.loaded
+
+    @asynccontextmanager
+    async def searching(self) -> AsyncIterator[None]:
+        """The model waits for a search, so a baseline that nothing waits for yet makes way."""
+        self._searches += 1
+        try:
+            yield
+        finally:
+            self._searches -= 1
 
 
 @hookimpl
@@ -73,9 +83,11 @@ async def _until_idle() -> None:
 
 @hookimpl
 def tool_execute_around(input: ToolInput) -> AbstractAsyncContextManager[None] | None:
-    if input.from_user or (input.spec and input.spec.read_only):
-        return None
     state = input.session.root.state(Checkpoints)
+    if input.spec and input.spec.read_only:
+        return state.searching() if input.access.reads else None
+    if input.from_user:
+        return None
     return state.recorder(input.session).recording(state.cycle, state.prompt, input)
 
 

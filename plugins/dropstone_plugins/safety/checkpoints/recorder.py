@@ -1,6 +1,7 @@
 """Hold each call between two looks at the files, without blocking the event loop."""
 
 import os
+import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, nullcontext, suppress
 from functools import partial
@@ -27,8 +28,8 @@ REMEDY = 'Free some space or fix the folder, or go without undo: "plugins": {"di
 class Recorder:
     """A ledger that fails is dropped as if the program had crashed: the next one recovers from its marker."""
 
-    def __init__(self, session: Session) -> None:
-        self._session = session
+    def __init__(self, session: Session, is_searching: Callable[[], bool]) -> None:
+        self._session, self._is_searching = session, is_searching
         self._ledger: Ledger | None = None
         self._surveyed = ""  # the cycle that last had a baseline
         self._last: tuple[ToolInput, Ledger, Call] | None = None  # a call that ended, until anything else starts
@@ -47,7 +48,7 @@ class Recorder:
                 with anyio.CancelScope() as self._background:
                     async with self._writing:
                         ledger = await self._open()
-                    await self._survey(ledger, cycle)
+                    await self._survey(ledger, cycle, self._make_way)
             await run_sync(prune, ledger.objects, self._session.app.data_dir, check_cancelled)
 
     @asynccontextmanager
@@ -102,10 +103,16 @@ class Recorder:
             self._ledger = ledger
         return self._ledger
 
-    async def _survey(self, ledger: Ledger, cycle: str) -> None:
+    def _make_way(self) -> None:
+        check_cancelled()
+        while self._is_searching():
+            time.sleep(0.005)
+            check_cancelled()
+
+    async def _survey(self, ledger: Ledger, cycle: str, check: Callable[[], None]) -> None:
         root = self._session.app.root
         if root and not ledger.commanding and (cycle != self._surveyed or not ledger.tracker):
-            await run_sync(ledger.survey, str(root), check_cancelled)
+            await run_sync(ledger.survey, str(root), check)
             self._surveyed = cycle
             if ledger.tracker and ledger.tracker.short_of_room and not self._warned:
                 self._warned = True
@@ -116,7 +123,7 @@ class Recorder:
         async with self._tracking if call.command else nullcontext(), self._writing:
             ledger = await self._open()
             if call.command:
-                await self._survey(ledger, call.cycle)
+                await self._survey(ledger, call.cycle, check_cancelled)
             try:
                 if not ledger.begin_at_once(call):
                     # Work done for other calls cannot be left halfway.
