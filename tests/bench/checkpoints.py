@@ -49,8 +49,8 @@ def bench_large_tree(project):
         (_, first), (step, known) = steps(project), steps(project)
         status = milliseconds(lambda: project.sh("git --no-optional-locks status --porcelain"))
         yield Row("A step on the large tree", step, "200 files", small)
-        yield Row("Baseline of the large tree, first time", first, "git status", status)
-        yield Row("Baseline of the large tree, seen before", known, "git status", status)
+        yield Row("The first command's wait on the large tree, first time", first, "git status", status)
+        yield Row("The first command's wait on the large tree, seen before", known, "git status", status)
 
 
 def bench_undo(project):

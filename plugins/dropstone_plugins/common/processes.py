@@ -52,7 +52,7 @@ class Child:
         )
         assert self._popen.stdout
         self._pipe = self._popen.stdout
-        self._drained = False
+        self._drained = self._all_ended = False
         os.set_blocking(self._pipe.fileno(), False)
 
     async def pump(self, receive: Receiver, idle: Callable[[], Awaitable[None]] | None = None) -> int:
@@ -125,9 +125,12 @@ class Child:
         return data
 
     def _groups(self) -> set[int]:
-        if self._drained and self._popen.poll() is not None and not _signal([self._popen.pid], 0):
+        exited = self._drained and self._popen.poll() is not None
+        if self._all_ended or (exited and not _signal([self._popen.pid], 0)):
             return set()  # The usual end, known without a look at every process.
-        return _live_groups(self._popen.pid)
+        groups = _live_groups(self._popen.pid)
+        self._all_ended = exited and not groups
+        return groups
 
     async def _exit_code(self) -> int:
         # The status follows the end of output within microseconds, less than a timer can wait.
