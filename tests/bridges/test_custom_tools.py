@@ -7,7 +7,8 @@ import pytest
 
 from dropstone import ConfigError, hookimpl
 from dropstone.testing import Call
-from tests.bridges.mcp_setup import is_running, offered
+from tests.bridges.mcp_setup import offered
+from tests.processes import is_running
 
 SHOW = [sys.executable, "-S", "-c", "import json, sys; print(json.dumps(sys.argv[1:]))"]
 TEXT = {"type": "string"}

@@ -2,7 +2,6 @@ import json
 import os
 import shlex
 import shutil
-import subprocess
 import sys
 from unittest.mock import Mock
 
@@ -12,6 +11,7 @@ from dropstone import ConfigError, Decision
 from dropstone.testing import Call
 from dropstone_plugins.bridges.lsp import disk, pool, progress
 from tests.bridges.lsp_fixtures import FakeServer, ask, edit, perform
+from tests.processes import is_running
 
 
 @pytest.fixture(autouse=True)
@@ -135,10 +135,7 @@ async def test_one_server_is_shared_with_subagents_and_ends_with_the_session(pro
         assert await perform(session, ask("hover")) == "about\n\nword"
     (start,) = server.received("start")
     assert start["env"]["EXTRA"] == "1" and "OPENAI_API_KEY" not in start["env"]
-    states = subprocess.run(
-        ["ps", "-o", "stat=", "-p", ",".join(map(str, start["pids"]))], capture_output=True, check=False
-    )
-    assert all(state.startswith(b"Z") for state in states.stdout.split())
+    assert not any(map(is_running, start["pids"]))
 
 
 def test_initialization_is_sent_and_answers_requests_for_settings(project):

@@ -12,7 +12,8 @@ from dropstone import Options, ToolCall, call_tool, hookimpl
 from dropstone.testing import Call
 from dropstone_plugins.bridges.mcp.hub import hub_of
 from tests.bridges.mcp_server import tool
-from tests.bridges.mcp_setup import add_server, is_running, offered, patient, slash, until  # noqa: F401
+from tests.bridges.mcp_setup import add_server, offered, slash, until
+from tests.processes import is_running
 
 
 @pytest.mark.parametrize("servers", [{}, {"off": {"enabled": False}, "docs": {"url": "http://x", "enabled": False}}])

@@ -1,4 +1,3 @@
-import subprocess
 import time
 
 from dropstone.testing import Call
@@ -50,8 +49,3 @@ def until(condition):
     while not condition():
         assert time.monotonic() < deadline, "the condition never held"
         time.sleep(0.01)
-
-
-def is_running(pid):
-    state = subprocess.run(["ps", "-o", "stat=", "-p", str(int(pid))], capture_output=True, text=True, check=False)
-    return state.stdout.strip()[:1] not in ("", "Z")

@@ -8,7 +8,8 @@ import pytest
 from dropstone import ToolProgress, hookimpl
 from dropstone.testing import Call
 from dropstone_plugins.common.output import KEPT_BYTES, Output
-from tests.tools.helpers import bash, is_running, result_of, then, until
+from tests.processes import is_running
+from tests.tools.helpers import bash, result_of, then, until
 
 
 def job(number=1, **more):

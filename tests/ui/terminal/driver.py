@@ -1,7 +1,6 @@
 """The real program in a pseudo-terminal, with an emulator for a screen."""
 
 import os
-import subprocess
 import termios
 from contextlib import ExitStack, suppress
 
@@ -37,11 +36,6 @@ def usual_modes():
     with ExitStack() as opened:
         ends = [opened.enter_context(os.fdopen(end, "rb")) for end in os.openpty()]
         return termios.tcgetattr(ends[0])
-
-
-def is_running(pid):
-    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True, check=False).stdout
-    return bool(state.strip()) and not state.strip().startswith("Z")
 
 
 class ScreenWithScrollback(pyte.Screen):

@@ -5,7 +5,8 @@ import signal
 import pytest
 
 from dropstone.testing import Call
-from tests.ui.terminal.driver import ENTER, ctrl, gate, is_running, usual_modes
+from tests.processes import is_running
+from tests.ui.terminal.driver import ENTER, ctrl, gate, usual_modes
 
 
 def sessions(project):

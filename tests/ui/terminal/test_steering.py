@@ -2,7 +2,8 @@ import json
 
 from dropstone.testing import Call, Raw
 from dropstone.testing.model import chat_stream
-from tests.ui.terminal.driver import ENTER, ESC, TAB, UP, ctrl, gate, is_running
+from tests.processes import is_running
+from tests.ui.terminal.driver import ENTER, ESC, TAB, UP, ctrl, gate
 
 
 def in_a_call(start):
