@@ -135,6 +135,7 @@ class App:
             async with anyio.create_task_group() as tasks, AsyncExitStack() as held:
                 held.callback(tasks.cancel_scope.cancel)
                 session = Session(self, await self._identify(options, parent), agent, parent, tasks)
+                await self.hooks.hold("session_claim", held, session=session)
                 if session.info.updated:
                     for entry in await (await self.store()).load(session.id):
                         session.history.apply(entry)

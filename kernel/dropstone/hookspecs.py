@@ -82,6 +82,11 @@ def session_choose(app: App, options: Options, new: SessionInfo) -> SessionInfo 
 
 
 @hookspec
+def session_claim(session: Session) -> AbstractAsyncContextManager[object] | None:
+    """Before a session's log is read. Every context manager is held until it closes. Raising keeps it from opening."""
+
+
+@hookspec
 def session_open(session: Session) -> AbstractAsyncContextManager[object] | None:
     """When a session opens, a subagent's too. Every context manager is held until it closes. Raising stops it."""
 

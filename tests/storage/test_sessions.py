@@ -6,6 +6,7 @@ import pytest
 
 from dropstone.testing import Call
 from dropstone.testing.contracts import StoreContract
+from dropstone_plugins.storage.sqlite.store import SqliteStore
 
 
 class TestSqlite(StoreContract):
@@ -105,3 +106,23 @@ async def test_an_open_session_can_be_forked_but_not_shared_or_deleted(project):
         for words in (["run", "-c", "Go."], ["session", "delete", session.id]):
             assert "open in another Dropstone" in project.cli(*words).stderr
         assert project.cli("run", "-c", "--fork", "Go.").returncode == 0
+
+
+def test_a_session_is_held_from_before_its_log_is_read(project, monkeypatch):
+    load, rivals = SqliteStore.load, []
+
+    async def load_with_a_rival(store, session_id):
+        entries = await load(store, session_id)
+        rivals.append(project.cli("run", "-c", "An entry that the reader would miss."))
+        return entries
+
+    project.run()
+    monkeypatch.setattr(SqliteStore, "load", load_with_a_rival)
+    project.run(resume=True)
+    assert "open in another Dropstone" in rivals[0].stderr
+
+
+def test_a_plugin_can_keep_a_session_from_opening(project):
+    project.add_plugin("shut", "@hookimpl\ndef session_claim(): raise PermissionError('Not today.')")
+    done = project.cli("run", "Go.")
+    assert (done.returncode, done.stderr) == (1, "dropstone: Not today.\n") and listed(project) == []

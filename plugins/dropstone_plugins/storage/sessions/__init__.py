@@ -17,9 +17,9 @@ async def session_choose(app: App, options: Options, new: SessionInfo) -> Sessio
     return await fork(app, earlier, new) if options.fork else earlier
 
 
-@hookimpl(tryfirst=True)
+@hookimpl
 @asynccontextmanager
-async def session_open(session: Session) -> AsyncIterator[None]:
+async def session_claim(session: Session) -> AsyncIterator[None]:
     with exclusive(session.app, session.id):
         yield
 

@@ -1,6 +1,7 @@
 """Two programs that appended to one session would interleave their histories."""
 
 import fcntl
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -20,6 +21,8 @@ def exclusive(app: App, session_id: str) -> Iterator[None]:
     with file:
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            if not os.fstat(file.fileno()).st_nlink:  # Its holder removed it just now, so it would keep nobody out.
+                raise BlockingIOError
         except BlockingIOError:
             remedy = "Use it there, close it, or work on a copy with --fork."
             raise DropstoneError(f"Session {session_id} is open in another Dropstone. {remedy}") from None
