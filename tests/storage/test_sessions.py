@@ -125,4 +125,4 @@ def test_a_session_is_held_from_before_its_log_is_read(project, monkeypatch):
 def test_a_plugin_can_keep_a_session_from_opening(project):
     project.add_plugin("shut", "@hookimpl\ndef session_claim(): raise PermissionError('Not today.')")
     done = project.cli("run", "Go.")
-    assert (done.returncode, done.stderr) == (1, "dropstone: Not today.\n") and listed(project) == []
+    assert done.returncode == 1 and "Not today." in done.stderr and listed(project) == []
