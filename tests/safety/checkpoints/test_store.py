@@ -1,5 +1,6 @@
 """The cost of checkpoints: what is scanned, what is kept, and for how long."""
 
+import shutil
 import sys
 import time
 
@@ -99,6 +100,7 @@ def test_the_cap_drops_the_oldest_cycles_first(project, monkeypatch):
 def test_pruning_drops_what_deleted_and_old_sessions_held(project, monkeypatch):
     kept, deleted = project.run(write("a", "kept")), project.run(write("b", "deleted"))
     assert project.cli("session", "delete", deleted.session_id).returncode == 0
+    shutil.rmtree(store(project) / "trees", ignore_errors=True)  # A baseline, if one had time, holds both files too.
     prune_now(project)
     assert stored_bytes(project) == len("kept")
     monkeypatch.setattr(pruning, "KEPT_FOR", 0)
