@@ -12,6 +12,7 @@ from dropstone.errors import (
     PluginError,
     ToolError,
     describe,
+    locate,
     sole_cause,
 )
 from dropstone.events import (
@@ -108,6 +109,7 @@ __all__ = [
     "hookimpl",
     "import_file",
     "judge",
+    "locate",
     "run",
     "sole_cause",
 ]

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import AsyncExitStack, contextmanager
-from inspect import isawaitable
+from inspect import isasyncgenfunction, isawaitable, isgeneratorfunction
 from types import ModuleType
 from typing import Any
 
@@ -17,11 +17,21 @@ Tracer = Callable[[str, str, float], None]  # hook, plugin, seconds
 
 
 class _Manager(pluggy.PluginManager):
+    """Refuses a hook whose body would never run: it may be a policy."""
+
     def parse_hookimpl_opts(self, plugin: object, name: str) -> pluggy.HookimplOpts | None:
         # pluggy inspects every name with a care that is slow, and that a module does not need.
-        if isinstance(plugin, ModuleType) and not hasattr(vars(plugin).get(name), "dropstone_impl"):
+        if isinstance(plugin, ModuleType) and not hasattr(found := vars(plugin).get(name), "dropstone_impl"):
+            if name in vars(self.hook) and getattr(found, "__module__", None) == plugin.__name__:
+                raise PluginError(f"{name} has the name of a hook. Add @hookimpl, or rename it.")
             return None
-        return super().parse_hookimpl_opts(plugin, name)
+        if options := super().parse_hookimpl_opts(plugin, name):
+            function, hook = getattr(plugin, name), options.get("specname") or name
+            if options.get("wrapper") or options.get("hookwrapper"):
+                raise PluginError(f"{name} is a wrapper, and wrappers cannot await.")
+            if isasyncgenfunction(function) or (isgeneratorfunction(function) and not hook.startswith("register_")):
+                raise PluginError(f"{name} yields. Return instead, or add @asynccontextmanager to hold a resource.")
+        return options
 
 
 class Hooks:
@@ -36,10 +46,7 @@ class Hooks:
         self.manager.register(plugin, name)
         try:
             self.manager.check_pending()
-            for caller in self.manager.get_hookcallers(plugin) or []:
-                if any(impl.wrapper or impl.hookwrapper for impl in caller.get_hookimpls()):
-                    raise PluginError(f"{caller.name} is a wrapper, and wrappers cannot await")
-        except Exception:
+        except pluggy.PluginValidationError:
             self.manager.unregister(name=name)
             raise
 

@@ -1,6 +1,9 @@
 """Expected failures. Each message names the cause and, where there is one, the remedy."""
 
+import sys
 import traceback
+
+MACHINERY = {"anyio", "dropstone", "importlib_metadata", "pluggy", *sys.stdlib_module_names}
 
 
 class DropstoneError(Exception):
@@ -46,9 +49,11 @@ def describe(error: BaseException) -> str:
 
 
 def locate(error: BaseException) -> str:
-    """`describe`, with the line that raised it, for a plugin's author."""
+    """`describe`, with the last line of a plugin or its libraries that it passed through."""
     cause = sole_cause(error)
-    frames = traceback.extract_tb(cause.__traceback__)
-    if isinstance(cause, DropstoneError | SyntaxError) or not frames:
-        return describe(cause)
-    return f"{describe(cause)} ({frames[-1].filename}, line {frames[-1].lineno})"
+    places = [
+        f" ({frame.f_code.co_filename}, line {line})"
+        for frame, line in traceback.walk_tb(cause.__traceback__)
+        if frame.f_globals.get("__name__", "").partition(".")[0] not in MACHINERY
+    ]
+    return describe(cause) + ("" if isinstance(cause, DropstoneError | SyntaxError) else "".join(places[-1:]))

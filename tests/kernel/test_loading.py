@@ -19,6 +19,10 @@ TOUCH = Call("bash", command="touch made")
         ("@hookimpl\ndef permision_check(): ...", "unknown hook 'permision_check'"),
         ("@hookimpl\ndef permission_check(call): ...", "'call'"),
         ("@hookimpl(wrapper=True)\ndef permission_check():\n    return (yield)", "wrapper"),
+        ("@hookimpl\ndef tool_execute_before():\n    yield", "tool_execute_before yields"),
+        ("@hookimpl\nasync def session_open():\n    yield", "@asynccontextmanager"),
+        ("@hookimpl\ndef app_start(): ...\ndef permission_check(): return 'deny'", "Add @hookimpl"),
+        ("import json\njson.loads('{')", "policy.py, line 3"),
     ],
 )
 def test_no_tool_runs_until_a_broken_plugin_is_disabled(project, source, cause):
@@ -28,6 +32,20 @@ def test_no_tool_runs_until_a_broken_plugin_is_disabled(project, source, cause):
     assert project["made"] is None and run.outcome.text == "Done."
     project.config["plugins"] = {"disable": ["policy"]}
     assert not project.run(TOUCH).alerts and project["made"] == b""
+
+
+def test_contributions_may_be_yielded(project):
+    project.add_plugin(
+        "mine", "from dropstone import Tool\n@hookimpl\ndef register_tools(): yield Tool(lambda: 1, 'one')"
+    )
+    assert project.run(Call("one")).outputs == ["1"]
+
+
+def test_a_failure_in_a_plugins_own_task_is_traced_to_its_line(project):
+    source = "async def fail(): 1 / 0\n@hookimpl\ndef session_open(session): session.tasks.start_soon(fail)"
+    project.add_plugin("mine", source)
+    done = project.cli("run", "Go.")
+    assert done.returncode == 1 and "mine.py, line 2" in done.stderr
 
 
 def test_a_misspelt_name_in_the_disabled_list_is_pointed_out(project):

@@ -14,7 +14,7 @@ from typing import Annotated, Any
 import importlib_metadata
 import typer
 
-from dropstone import App, ConfigError, DropstoneError, Options, describe, sole_cause
+from dropstone import App, ConfigError, DropstoneError, Options, describe, locate, sole_cause
 from dropstone_plugins.common.console import say
 from dropstone_plugins.ui.cli.interactive import start_ui
 from dropstone_plugins.ui.cli.streams import forgiving_streams
@@ -67,7 +67,8 @@ def _exit_status(name: str, error: BaseException) -> int:
             raise ConfigError(f"{error.format_message()} See `{name} --help`.") from error
         case DropstoneError():
             raise error
-    raise DropstoneError(f"`{name}` failed: {describe(error)}") from error
+    cause = describe(error) if isinstance(error, OSError) else locate(error)
+    raise DropstoneError(f"`{name}` failed: {cause}") from error
 
 
 async def dropstone(
