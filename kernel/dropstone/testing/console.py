@@ -3,6 +3,7 @@
 import fcntl
 import os
 import select
+import signal
 import struct
 import subprocess
 import termios
@@ -28,7 +29,7 @@ class Console:
             cwd=project.path,
             env=project.env,
             pass_fds=[child_end],
-            preexec_fn=lambda: os.login_tty(child_end),  # noqa: PLW1509 - the only way to give it a terminal
+            preexec_fn=lambda: _log_in(child_end),  # noqa: PLW1509 - the only way to give it a terminal
         )
         os.close(child_end)
 
@@ -64,3 +65,8 @@ class Console:
     def exit_status(self) -> int:
         self.until(lambda: self.process.poll() is not None)
         return self.process.returncode
+
+
+def _log_in(terminal: int) -> None:
+    os.login_tty(terminal)
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)  # The tests themselves may be running under nohup.
