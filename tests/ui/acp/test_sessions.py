@@ -108,6 +108,17 @@ async def test_list_load_and_resume(project):
                 await editor.agent.load_session(cwd, wrong, [])
 
 
+async def test_loading_shows_the_users_own_commands(project):
+    async with connected(project) as editor:
+        await editor.start()
+        await editor.send("!echo $((6 * 7))")
+        editor.updates.clear()
+        await editor.agent.load_session(str(project.path), editor.session_id, [])
+        [call] = editor.calls()
+        assert editor.text("user_message_chunk") == "!echo $((6 * 7))"
+        assert call["status"] == "completed" and "42" in call["content"][0]["content"]["text"]
+
+
 async def test_each_session_has_its_own_project(project):
     other = project.path.parent / "other"
     project[other / "AGENTS.md"], project["AGENTS.md"] = "other-rules", "first-rules"

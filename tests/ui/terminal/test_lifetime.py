@@ -6,7 +6,7 @@ import pytest
 
 from dropstone.testing import Call
 from tests.processes import is_running
-from tests.ui.terminal.driver import ENTER, ctrl, gate, usual_modes
+from tests.ui.terminal.driver import ENTER, ESC, ctrl, gate, usual_modes
 
 
 def sessions(project):
@@ -64,6 +64,25 @@ def test_resuming_shows_the_recent_conversation(start, project):
     terminal = start(words=["-c"])
     terminal.shows("Resumed", "earlier messages", "› old-words", "1 + text-19.", "The answer.")
     assert "text-0." not in terminal.text
+
+
+def test_resuming_shows_the_users_own_commands_and_the_model_knows_of_a_stopped_one(start, project):
+    terminal = start()
+    terminal.say("!echo $((6 * 7)); false")
+    terminal.shows("│ 42")
+    terminal.say("!echo be''gun; sleep 600")
+    terminal.shows("│ begun")
+    terminal.type(ESC)
+    terminal.shows("Interrupted")
+    terminal.type(ctrl("d"))
+    assert terminal.exit_status() == 0
+
+    terminal = start(words=["-c"])
+    terminal.shows("› !echo $((6 * 7)); false\n\n✗ bash", "exit 1", "│ 42", "› !echo be''gun; sleep 600")
+    terminal.say("Go.")
+    terminal.shows("Done.")
+    sent = json.dumps(project.model.requests[0])
+    assert sent.count("6 * 7") == 1 and "sleep 600` and stopped it" in sent
 
 
 def test_sessions_new_and_fork(start, project):

@@ -31,6 +31,7 @@ from dropstone_plugins.common.text import printable
 from dropstone_plugins.ui.acp import asking
 from dropstone_plugins.ui.acp.calls import Calls
 from dropstone_plugins.ui.acp.editor import Editor, image_block, text_block
+from dropstone_plugins.ui.shared.input import with_own_commands
 
 
 class Listener:
@@ -72,7 +73,7 @@ class Listener:
         return await asking.ask(self._editor, questions) if self._editor.has_forms and self._editor.session_id else None
 
     async def replay(self, session: Session, entries: Sequence[Entry]) -> None:
-        for entry in entries:
+        for entry in with_own_commands(entries):
             if isinstance(entry, UserMessage):
                 blocks = [text_block(entry.text), *map(image_block, entry.images)]
                 for block in blocks:

@@ -2,10 +2,14 @@
 
 import os
 import re
+from collections.abc import Iterable, Iterator
 
-from dropstone import Command, Notice, Session, ToolResult
+import anyio
+
+from dropstone import Command, Entry, Notice, Record, Session, ToolResult, UserMessage
 from dropstone_plugins.common.user_calls import user_call
 
+OWN_COMMAND = "ui.own_command"
 _MENTION = re.compile(r'(?<!\S)@(?:"([^"\n]+)"|(\S+))')
 
 
@@ -18,9 +22,26 @@ async def find_command(session: Session, line: str) -> tuple[Command, str] | Non
 
 async def run_shell(session: Session, command: str) -> ToolResult:
     """Run the user's own command and add its output to the conversation."""
-    result = await user_call(session, "bash", {"command": command})
+    try:
+        result = await user_call(session, "bash", {"command": command})
+    except anyio.get_cancelled_exc_class():  # What it printed has passed no redactor, so the model cannot have it.
+        await session.append(Notice(f"The user ran `{command}` and stopped it. Its output was not kept."))
+        await session.append(Record(OWN_COMMAND, {"command": command}))
+        raise
     await session.append(Notice(f"The user ran `{command}`:\n{result.output}"))
+    await session.append(Record(OWN_COMMAND, {"command": command, "result": vars(result) | {"images": []}}))
     return result
+
+
+def with_own_commands(entries: Iterable[Entry]) -> Iterator[Entry]:
+    """A log to show again: each `!command` is the line that was typed, then its result."""
+    for entry in entries:
+        if isinstance(entry, Record) and entry.key == OWN_COMMAND:
+            yield UserMessage(f"!{entry.value['command']}")
+            if "result" in entry.value:
+                yield ToolResult(**entry.value["result"])
+        else:
+            yield entry
 
 
 async def attach(session: Session, path: str) -> ToolResult:

@@ -2,7 +2,8 @@
 
 import anyio
 
-from dropstone import App, AssistantMessage, DropstoneError, Entry, Options, ToolResult, UserMessage
+from dropstone import App, AssistantMessage, Compaction, DropstoneError, Entry, Options, ToolResult, UserMessage
+from dropstone_plugins.ui.shared.input import with_own_commands
 from dropstone_plugins.ui.terminal.composer import Composer
 from dropstone_plugins.ui.terminal.conversation import Conversation
 from dropstone_plugins.ui.terminal.dialogs import Dialogs
@@ -51,7 +52,8 @@ async def _serve(app: App, options: Options, view: View, dialogs: Dialogs) -> Op
 
 
 async def _replay(entries: list[Entry], view: View) -> None:
-    messages: list[Entry] = [it for it in entries if isinstance(it, UserMessage | AssistantMessage | ToolResult)]
+    shown = UserMessage | AssistantMessage | ToolResult | Compaction
+    messages: list[Entry] = [it for it in with_own_commands(entries) if isinstance(it, shown)]
     earlier, recent = messages[:-REPLAYED_MESSAGES], messages[-REPLAYED_MESSAGES:]
     if earlier:
         await view.transcript.note(f"… {len(earlier):,} earlier messages (/export has them all)")
