@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from dropstone.testing import Call
 from tests.ui.terminal.driver import DOWN, ENTER, ESC, LEFT, TAB, gate, pasted
 
@@ -79,7 +81,7 @@ def test_earlier_keys_words_and_pastes_do_not_answer(start, project):
     assert project["a"] is None and terminal.input == "› yay okayy"
 
 
-def test_a_sentence_typed_at_an_approval_is_not_an_answer_unless_it_is_no(start, project):
+def test_a_sentence_that_starts_with_no_is_the_note(start, project):
     terminal = start(write("first"), words=())
     terminal.say("Go.")
     terminal.shows("Allow write?")
@@ -89,14 +91,17 @@ def test_a_sentence_typed_at_an_approval_is_not_an_answer_unless_it_is_no(start,
     terminal.shows("Done.")
     assert "no, elsewhere" in last_result(project)
 
-    project.model.play(write("second"))
-    terminal.say("Again.")
+
+@pytest.mark.parametrize("words", ["actually", "oh, wait", "you must not"])
+def test_a_word_that_starts_with_an_answer_allows_nothing(start, project, words):
+    terminal = start(write("first"), words=())
+    terminal.say("Go.")
     terminal.shows("Allow write?")
-    terminal.type(f"a{LEFT}ctually")  # With the arrow, the `a` is read on its own, as from a keyboard.
+    terminal.type(words[0] + LEFT + words[1:])  # With the arrow, the letter is read on its own, as from a keyboard.
     terminal.shows("what you were typing is kept")
     terminal.type(ESC)
-    terminal.until(lambda: terminal.input == "› actually")
-    assert project["second"] is None
+    terminal.until(lambda: terminal.input == f"› {words}")
+    assert project["first"] is None
 
 
 def test_an_approval_hides_nothing(start):

@@ -31,7 +31,7 @@ class ApprovalDialog(Dialog[Decision]):
         self._changes = diffs.without_sole_name(diffs.parse(approval.diff), approval.title)
         self._refusing = self._printed = False
         self._typing_until = self._refused_at = 0.0
-        self._held = ""  # an `a` that may begin a word
+        self._held = ""  # an answer that may begin a word
         choosing = Condition(lambda: not self._refusing)
         self.keys.add(Keys.Any, filter=choosing)(self._stray)
         for key in self._labels():
@@ -95,17 +95,16 @@ class ApprovalDialog(Dialog[Decision]):
             self._stray(event)
         elif key == "n":
             self._refusing, self._refused_at = True, time.monotonic()
-        elif key == "a":
-            self._held = event.data
-            event.app.create_background_task(self._always_unless_a_word())
         else:
-            self.finish(Decision("session" if key == "y" and self._approval.session else "once"))
+            self._held = event.data
+            event.app.create_background_task(self._allow_unless_a_word(key))
 
-    async def _always_unless_a_word(self) -> None:
-        """Someone who starts to type "actually, ..." must not save a rule."""
+    async def _allow_unless_a_word(self, key: str) -> None:
+        """Someone who starts to type "oh, wait" or "you must not" has allowed nothing."""
         await anyio.sleep(WORD_GAP_SECONDS)
         if self._held:
-            self.finish(Decision("always"))
+            for_session = key == "y" and self._approval.session
+            self.finish(Decision("always" if key == "a" else "session" if for_session else "once"))
 
     def _stray(self, event: KeyPressEvent) -> None:
         """Other typing was meant for the input, and waits there."""
