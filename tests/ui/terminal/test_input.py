@@ -2,7 +2,7 @@ import json
 import termios
 
 from dropstone.testing import Call
-from tests.ui.terminal.driver import BACKSPACE, DOWN, ENTER, ESC, TAB, UP, ctrl, pasted
+from tests.ui.terminal.driver import BACKSPACE, DOWN, ENTER, ESC, LEFT, TAB, UP, ctrl, pasted
 
 COMMANDS = """
 import anyio
@@ -109,6 +109,24 @@ def test_a_large_paste_collapses_but_is_sent_whole(start, project):
     terminal.shows("Done.")
     assert last_prompt(project).endswith(text + "explain") and "not-attached" not in json.dumps(project.model.requests)
     assert "row 7" not in terminal.text and "[Pasted 3,001 lines" in terminal.text and project["ran"] is None
+
+
+def test_editing_never_leaves_part_of_a_pastes_label(start, project):
+    text, delete, right = "row\n" * 20, "\x1b[3~", "\x1b[C"
+    terminal = start()
+    for number, (keys, sent) in enumerate(
+        [
+            (f"a{pasted(text)}{LEFT}b{right}c", f"ab{text}c"),
+            (f"a {pasted(text)} {ctrl('w')}b", "a b"),
+            (f"{pasted(text)}a{ctrl('a')}{delete}b", "ba"),
+            (f"{pasted(text)}{ctrl('c')}[a", "[a"),
+        ]
+    ):
+        project.model.play(f"Answer {number}.")
+        terminal.type(keys + ENTER)
+        terminal.shows(f"Answer {number}.")
+        terminal.idle()
+        assert last_prompt(project) == sent
 
 
 def test_the_editor_gets_the_input_and_gives_it_back(start, project):

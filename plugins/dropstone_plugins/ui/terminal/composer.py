@@ -22,7 +22,7 @@ from dropstone_plugins.common.text import printable
 from dropstone_plugins.ui.terminal.footer import Footer
 from dropstone_plugins.ui.terminal.history import PromptHistory
 from dropstone_plugins.ui.terminal.menu import Menu
-from dropstone_plugins.ui.terminal.pastes import LABEL, Pastes
+from dropstone_plugins.ui.terminal.pastes import Pastes, WholeLabels
 from dropstone_plugins.ui.terminal.screen import rows_window, rule
 from dropstone_plugins.ui.terminal.wrapping import WordWrap
 
@@ -54,7 +54,7 @@ class Composer:
     def __init__(self, app: App) -> None:
         self.pastes, self.footer = Pastes(), Footer(app.options.agent or "build")
         self.buffer = Buffer(history=PromptHistory(app, self.pastes), multiline=True)
-        self.menu = Menu(self.buffer, app.cwd)
+        self._labels, self.menu = WholeLabels(self.buffer), Menu(self.buffer, app.cwd)
         self.has_queued: Callable[[], bool] = lambda: False
         self._offered = ""
         self._requests, self.requests = anyio.create_memory_object_stream[Request | str](math.inf)
@@ -141,9 +141,6 @@ class Composer:
             keys.add(key, filter=typing)(self._begin_command)
         keys.add("c-c", filter=typing)(self._clear_or_leave)
         keys.add(Keys.BracketedPaste, filter=typing)(self.paste)
-        keys.add("backspace", filter=typing & Condition(lambda: bool(self._label_before_cursor())))(
-            lambda _: self._drop_label()
-        )
         keys.add("tab", filter=typing & Condition(lambda: bool(menu.token)))(lambda _: menu.accept())
         for key, step in {"down": 1, "c-n": 1, "up": -1, "c-p": -1, "s-tab": -1}.items():
             keys.add(key, filter=typing & choosing)(partial(self._move_in_menu, step))
@@ -177,15 +174,8 @@ class Composer:
 
     def _clear(self) -> None:
         self.buffer.reset(append_to_history=True)
+        self._labels.text = ""  # A reset is not announced as a change.
         self.menu.close()
 
     def paste(self, event: KeyPressEvent) -> None:
         self.buffer.insert_text(self.pastes.fold(printable(event.data.replace("\r\n", "\n").replace("\r", "\n"))))
-
-    def _label_before_cursor(self) -> str:
-        line = self.buffer.document.current_line_before_cursor
-        label = LABEL.fullmatch(line, max(0, line.rfind("[")))
-        return label[0] if label else ""
-
-    def _drop_label(self) -> None:
-        self.buffer.delete_before_cursor(len(self._label_before_cursor()))
