@@ -152,6 +152,18 @@ def test_several_questions_can_be_revisited_before_submitting(start, project):
     assert last_result(project) == "Which store?\nAnswer: SQLite\nWhich os?\nAnswer: Linux, Mac, Plan 9"
 
 
+def test_tab_keeps_a_typed_answer_and_a_narrow_screen_names_the_page(start, project):
+    questions = [asked(f"long header {number}", "A", "B") for number in range(4)]
+    terminal = start(Call("question", questions=questions), columns=60)
+    terminal.say("Go.")
+    terminal.shows("Which long header 0?")
+    terminal.type("neither" + TAB * 3)
+    terminal.shows("?  ✓   ○   ○   ○ long header 3   Submit")
+    terminal.type(TAB + ENTER)
+    terminal.shows("Done.")
+    assert "header 0?\nAnswer: neither" in last_result(project)
+
+
 def test_hundreds_of_options_fit_a_small_screen_and_filter(start, project):
     project.add_plugin("picker", PICKER)
     terminal = start(rows=16, columns=60)

@@ -23,7 +23,6 @@ class QuestionDialog(Dialog[list[list[str]]]):
         super().__init__(view, dismiss)
         self._pages = [Choices(question, open_ended) for question in questions]
         self._number, self._open_ended = 0, open_ended
-        self._typed = [""] * (len(questions) + 1)
         self.buffer.on_text_changed += lambda buffer: self._page.filter(buffer.text) if self._page else None
         empty = Condition(lambda: not self.buffer.text)
         for key, step in {"down": 1, "c-n": 1, "up": -1, "c-p": -1, "pagedown": 10, "pageup": -10}.items():
@@ -52,18 +51,25 @@ class QuestionDialog(Dialog[list[list[str]]]):
     def hints(self) -> str:
         page = self._page
         several = page and page.question.multiple
-        keys = (["↑↓ move", "Space tick · Enter confirm" if several else "Enter choose"]) if page else []
+        keys = (["↑↓ move", "Space tick · Enter done" if several else "Enter choose"]) if page else []
         return " · ".join([*keys, *["Tab next"] * (len(self._pages) > 1), "Esc cancel"])
 
     def _tabs(self) -> str:
         if len(self._pages) == 1:
             return self.painter.cropped(one_line(f"? {self._pages[0].question.header}", "bold cyan"))
-        names = [f"{'✓' if page.picked else '○'} {page.question.header}" for page in self._pages]
+        tabs = self._tab_row(all_named=True)
+        return self.painter.cropped(tabs if tabs.cell_len < self.painter.width else self._tab_row(all_named=False))
+
+    def _tab_row(self, all_named: bool) -> Text:
+        names = [
+            f"{'✓' if page.picked else '○'} {page.question.header * (all_named or page is self._page)}"
+            for page in self._pages
+        ]
         tabs = [
             Text.assemble(" ", one_line(name), " ", style="bold cyan reverse" if number == self._number else "dim")
             for number, name in enumerate([*names, "Submit"])
         ]
-        return self.painter.cropped(Text("? ", "bold cyan"), Text(" ").join(tabs))
+        return Text(" ").join([Text("?", "bold cyan"), *tabs])
 
     def _review(self) -> Iterator[str]:
         for page in self._pages:
@@ -99,15 +105,15 @@ class QuestionDialog(Dialog[list[list[str]]]):
 
     def _turn(self, step: int, _: KeyPressEvent) -> None:
         if len(self._pages) > 1:
-            self._typed[self._number] = self.buffer.text
+            if self.buffer.text.strip() and self._page:  # An answer that was typed counts without Enter.
+                self._page.pick()
             self._number = (self._number + step) % (len(self._pages) + 1)
-            self._set_typed(self._typed[self._number])
+            self._clear_typed()
 
-    def _set_typed(self, text: str) -> None:
+    def _clear_typed(self) -> None:
         self.buffer.reset()
-        self.buffer.insert_text(text)
         if self._page:
-            self._page.filter(text)
+            self._page.filter("")
 
     def _toggle(self, _: KeyPressEvent) -> None:
         if self._page and self._page.question.multiple:
@@ -119,7 +125,7 @@ class QuestionDialog(Dialog[list[list[str]]]):
             return
         if page and (typed or not (page.question.multiple and page.picked)):
             page.pick()
-            self._set_typed("")
+            self._clear_typed()
             if typed and page.question.multiple:
                 return
         if page and len(self._pages) > 1:
