@@ -22,8 +22,17 @@ def test_piped_input_and_files_join_the_prompt(project):
 
 
 def test_piped_input_is_never_a_command(project):
-    project.cli("run", stdin="/export")
-    assert "/export" in str(project.model.requests[0]) and not list(project.path.iterdir())
+    for words in ([], [""]):
+        project.cli("run", *words, stdin="/export")
+        assert "/export" in str(project.model.requests[0]) and not list(project.path.iterdir())
+
+
+def test_piped_input_follows_a_commands_prompt_and_is_not_its_argument(project):
+    project[project.config_dir / "commands/review.md"] = "Review $1 closely."
+    project.cli("run", "/review", "a.py", stdin="it's  piped")
+    assert project.model.requests[0]["messages"][-1]["content"] == "Review a.py closely.\n\nit's  piped"
+    done = project.cli("run", "/effort", "high", stdin="the next line of a loop")
+    assert done.returncode == 0 and "effort high" in done.stdout and not project.model.requests
 
 
 def test_bytes_that_are_not_text_do_no_harm(project):

@@ -148,5 +148,8 @@ async def test_commands(project):
         assert project["made"] is None and "made" in editor.text() and not project.model.requests
         await editor.send("!echo ran-$((1+1))")
         assert "ran-2" in str(editor.calls()) and not project.model.requests and not editor.approvals
+        selection = schema.TextResourceContents(uri="file:///export", text="attached-words")
+        await editor.send(schema.EmbeddedResourceContentBlock(resource=selection), "explain")
+        assert "attached-words" in str(project.model.requests[0]) and project["explain"] is None
         with pytest.raises(RequestError, match="Cannot export"):
             await editor.send("/export missing/folder.md")

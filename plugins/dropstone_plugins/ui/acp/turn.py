@@ -33,6 +33,10 @@ class Prompt:
         if len(self.text) + sum(len(it.text) for it in self.notices) > TEXT_LIMIT:
             raise ConfigError("The prompt is larger than 10 MiB. Name the file, and the agent will read it in parts.")
 
+    def opens_with(self, mark: str) -> bool:
+        """Only if the user typed it: an attached folder may be named /export."""
+        return self.text.startswith(mark) and self.typed.split()[:1] == self.text.split()[:1]
+
     def _add(self, block: Any) -> None:
         match block:
             case schema.TextContentBlock():
@@ -59,10 +63,10 @@ class Prompt:
 async def run_turn(session: Session, editor: Editor, blocks: Sequence[Any]) -> schema.StopReason:
     prompt = Prompt(blocks)
     text = prompt.text
-    if prompt.typed[:1] == text[:1] == "!" and text[1:].strip():
+    if prompt.opens_with("!") and text[1:].strip():
         await run_shell(session, text[1:].strip())
         return "end_turn"
-    if found := await find_command(session, text):
+    if prompt.opens_with("/") and (found := await find_command(session, text)):
         reply = await found[0].run(session, found[1])
         await _show(editor, reply)
         if not (text := reply.prompt):

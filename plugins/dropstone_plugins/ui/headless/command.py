@@ -39,8 +39,8 @@ async def run(
 ) -> int:
     """Do one task with no interaction. The answer goes to stdout, progress to stderr."""
     app: App = ctx.obj
-    prompt = "\n\n".join(part for part in (" ".join(words or ()).lstrip(" "), await _piped_input()) if part.strip())
-    if not prompt:
+    typed, piped = " ".join(words or ()).lstrip(" "), await _piped_input()
+    if not typed.strip() and not piped.strip():
         raise ConfigError('There is no prompt. Try: dropstone run "explain this project"')
     if trace:
         flags.trace_hooks(app)
@@ -52,17 +52,18 @@ async def run(
             for path in files or ():
                 if (await attach(opened, path)).error:
                     raise ConfigError(f"Cannot attach {path}.")
-            await _submit(opened, prompt, printer, typed=bool(words))
+            await _submit(opened, typed, piped, printer)
     return 0
 
 
-async def _submit(session: Session, prompt: str, printer: Printer, typed: bool) -> None:
-    # Piped text is data: it never names a command.
-    if typed and prompt.startswith("/") and (found := await find_command(session, prompt)):
+async def _submit(session: Session, prompt: str, piped: str, printer: Printer) -> None:
+    """Piped text is data: it never names a command or gives one its arguments."""
+    if prompt.startswith("/") and (found := await find_command(session, prompt)):
         command, arguments = found
         reply = await command.run(session, arguments)
         printer.show_reply(session, reply)
-        prompt = reply.prompt
+        prompt, piped = reply.prompt, piped if reply.prompt else ""
+    prompt = "\n\n".join(part for part in (prompt, piped) if part.strip())
     outcome = await session.prompt(prompt) if prompt else TurnFinished("finished")
     if printer.failure:
         raise printer.failure
