@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from dropstone.testing import Call, Console, Raw
+from dropstone.testing.model import chat_stream
 
 
 def test_the_answer_goes_to_stdout_and_progress_to_stderr(project):
@@ -151,3 +152,9 @@ def test_the_trace_of_an_interactive_session_can_go_to_a_file(project):
     with Console(project, "--trace") as console:
         console.until(lambda: b"session_open" in (project["trace.log"] or b""))
         assert b"session_open" not in console.output
+
+
+@pytest.mark.parametrize(("finish", "cause"), [("length", "output limit"), ("content_filter", "declined")])
+def test_an_answer_that_is_cut_short_is_printed_and_exits_1(project, finish, cause):
+    done = project.cli("run", "Go.", steps=[Raw(chat_stream([{"content": "half"}], finish))])
+    assert (done.returncode, done.stdout) == (1, "half\n") and cause in done.stderr

@@ -10,7 +10,7 @@ from typing import Annotated, Literal
 import anyio
 import typer
 
-from dropstone import App, ConfigError, DropstoneError, Options, Session, TurnFinished
+from dropstone import App, AssistantMessage, ConfigError, DropstoneError, Options, Session, TurnFinished
 from dropstone_plugins.common.console import warn
 from dropstone_plugins.ui.headless.printers import JsonPrinter, Printer, TextPrinter
 from dropstone_plugins.ui.shared import options as flags
@@ -69,6 +69,9 @@ async def _submit(session: Session, prompt: str, piped: str, printer: Printer) -
         raise printer.failure
     if outcome.status != "finished":
         raise outcome.error or DropstoneError("The task was interrupted.")
+    last = session.history.messages[-1] if prompt else None
+    if isinstance(last, AssistantMessage) and last.stop != "end":  # A script must not take half an answer for one.
+        raise DropstoneError("The answer is incomplete.")
 
 
 async def _piped_input() -> str:
