@@ -68,6 +68,10 @@ class Terminal(Console):
         finally:
             super().__exit__(*failure)
 
+    def resize(self, rows):
+        self.screen.resize(rows)
+        termios.tcsetwinsize(self.descriptor, (rows, self.screen.columns))
+
     def hang_up(self):
         with open(os.devnull) as nothing:
             os.dup2(nothing.fileno(), self.descriptor, inheritable=False)

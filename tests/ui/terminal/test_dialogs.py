@@ -116,6 +116,14 @@ def test_an_approval_hides_nothing(start):
     assert [terminal.text.count(f"row-{n}.") for n in range(200)] == [1] * 200
 
 
+def test_an_approval_hides_nothing_when_the_window_shrinks(start):
+    terminal = start(write("long", "row\n" * 20 + "the-end\n"), words=(), rows=50)
+    terminal.say("Go.")
+    terminal.shows("Allow write?", "the-end")
+    terminal.resize(rows=18)
+    terminal.until(lambda: all(it in terminal.visible for it in ("the-end", "Shown in full above", "n  No")))
+
+
 def test_one_question_is_answered_by_an_option_or_by_typing(start, project):
     question = Call("question", questions=[asked("store", "Postgres", "SQLite")])
     terminal = start(question, "First.", question, "Second.", question, "Third.", question)

@@ -41,11 +41,12 @@ class ApprovalDialog(Dialog[Decision]):
         self.keys.add("enter")(self._refuse)
 
     async def print_if_long(self) -> None:
-        if len(list(islice(self._subject(), self.room))) + len(self._choices()) + 3 > self.room:
-            self._printed, self.view.transcript.shown_diff = True, self._approval.diff
+        if self._moves_above():
             await self.view.transcript.block(self._subject())
 
     def rows(self) -> list[str]:
+        if self._moves_above():  # The window has shrunk.
+            self.view.screen.print("", *self._subject())
         asker = Text(f" · asked by the {visible(self._asker)} subagent" if self._asker else "", "dim")
         title = self.painter.cropped(Text(f"? Allow {visible(self._approval.tool)}?", "bold yellow"), asker)
         subject = [self.painter.row(INDENT, Text("Shown in full above.", "dim"))] if self._printed else self._subject()
@@ -62,6 +63,13 @@ class ApprovalDialog(Dialog[Decision]):
     def paste(self, event: KeyPressEvent) -> None:
         paste = super().paste if self._refusing else self.view.composer.paste
         paste(event)
+
+    def _moves_above(self) -> bool:
+        """True once, when the command or diff does not fit and must be printed."""
+        if self._printed or len(list(islice(self._subject(), self.room))) + len(self._choices()) + 3 <= self.room:
+            return False
+        self._printed, self.view.transcript.shown_diff = True, self._approval.diff
+        return True
 
     def _labels(self) -> dict[str, tuple[str, str]]:
         """Each key on offer, its answer and what that covers."""
