@@ -153,3 +153,13 @@ def test_a_resize_leaves_nothing_of_the_live_area_behind(project):
         assert [text.count(f"kept-{n}.") for n in range(30)] == [1] * 30 and text.count("Build") == 1
     finally:
         tmux("kill-server")
+
+
+def test_a_narrow_screen_keeps_own_output_whole_and_the_help_in_columns(start):
+    terminal = start(Call("bash", command="echo a\necho b"), columns=60)
+    terminal.say("!seq -s ' ' 40")
+    terminal.shows("│ 1 2 3", "38 39\n  │ 40")
+    terminal.say("Go.")
+    terminal.shows("✓ bash echo a ↵ echo b")
+    terminal.say("/help")
+    terminal.shows(f"  /effort [low|medium|high|xhigh]\n{' ' * 24}Set the tier")

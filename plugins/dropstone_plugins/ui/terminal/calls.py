@@ -28,7 +28,7 @@ def duration(seconds: float) -> str:
 
 
 def heading(mark: Text, tool: str, title: str) -> Text:
-    return Text.assemble(mark, " ", one_line(tool, "bold"), " " * bool(title), one_line(title))
+    return Text.assemble(mark, " ", one_line(tool, "bold"), " " * bool(title), one_line(title.replace("\n", " ↵ ")))
 
 
 def output_lines(output: str) -> list[str]:
@@ -103,11 +103,15 @@ def _todo(painter: Painter, todo: Json) -> Iterator[str]:
 
 def _end_of_output(painter: Painter, result: ToolResult) -> Iterator[str]:
     lines = output_lines(result.output.removesuffix(f"Exit code: {result.display['exit_code']}"))
-    most = OWN_OUTPUT_LINES if result.call_id.startswith(USER_CALL) else OUTPUT_LINES
+    is_own = result.call_id.startswith(USER_CALL)  # The user ran it to read the output.
+    most = OWN_OUTPUT_LINES if is_own else OUTPUT_LINES
     if len(lines) > most + 1:
         yield painter.row(GUTTER, more_lines(len(lines) - most, EXPAND_HINT))
         lines = lines[-most:]
-    yield from (painter.cropped(GUTTER, plain(line, "dim")) for line in lines)
+    if is_own:
+        yield from painter.paragraphs(map(_clipped, lines), margin=GUTTER)
+    else:
+        yield from (painter.cropped(GUTTER, plain(line, "dim")) for line in lines)
 
 
 def _reason(painter: Painter, result: ToolResult) -> Iterator[str]:

@@ -94,15 +94,14 @@ class Transcript:
             await self.block(diffs.draw(self.painter, diffs.parse(reply.diff)))
 
     async def glossary(self, terms: dict[str, str]) -> None:
-        column = min(self.painter.width // 3, max(map(len, terms)))
+        column, rows = min(self.painter.width // 3, max(map(len, terms))), list[str]()
         margin = " " * (column + 2 * len(INDENT))
-        await self.block(
-            row
-            for term, meaning in terms.items()
-            for row in self.painter.wrapped(
-                one_line(meaning), plain(f"{INDENT}{term:{column}}{INDENT}", "cyan"), margin
-            )
-        )
+        for term, meaning in terms.items():
+            if len(term) > column:
+                rows += self.painter.wrapped(plain(term, "cyan"))
+            label = margin if len(term) > column else plain(f"{INDENT}{term:{column}}{INDENT}", "cyan")
+            rows += self.painter.wrapped(one_line(meaning), label, margin)
+        await self.block(rows)
 
     async def entry(self, entry: Entry) -> None:
         match entry:

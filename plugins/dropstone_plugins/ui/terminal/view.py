@@ -104,9 +104,10 @@ class View:
         rows = list(self.transcript.preview())
         if running := activity.rows(painter):
             rows += running if self.transcript.after_short_call else ["", *running]
-        if activity.label and self.screen.pane is self.composer:
+        at_input = self.screen.pane is self.composer
+        if activity.label and at_input:
             rows += ["", activity.status(painter)]
         for line in self.queued():
-            shown, hint = one_line(line), Text(" · queued, ↑ to edit", "dim")
+            shown, hint = one_line(line), Text(" · queued" + ", ↑ to edit" * at_input, "dim")
             rows.append(painter.cropped(Text(f"{INDENT}› ", "cyan"), shown, keep=hint))
-        return rows if activity.label and self.screen.pane is self.composer else [*rows, ""]
+        return rows if activity.label and at_input else [*rows, ""]
