@@ -41,5 +41,5 @@ async def _work(session: Session) -> str:
             if not reply.text.strip():
                 await session.emit(Alert("The model ended its turn without an answer."))
             return reply.text
-        await run_calls(session, reply.calls, repeats)
+        await run_calls(session, reply, repeats)
     raise DropstoneError(f"Stopped at the limit of {steps} steps.")

@@ -7,10 +7,21 @@ from itertools import groupby
 
 import anyio
 
-from dropstone import DropstoneError, Question, Session, Tool, ToolCall, ToolResult, UserMessage, call_tool
+from dropstone import (
+    AssistantMessage,
+    DropstoneError,
+    Question,
+    Session,
+    Tool,
+    ToolCall,
+    ToolResult,
+    UserMessage,
+    call_tool,
+)
 
 INTERRUPTED = "Interrupted. The call may not have run, or only in part; check before you repeat it."
 SKIPPED = "Not run: the user sent a new message first."
+CUT_OFF = "Not run: the reply reached your output limit during this call. Do the work in smaller calls."
 REPEAT_LIMIT = 3
 
 
@@ -38,14 +49,17 @@ class RepeatGuard:
                 raise DropstoneError(f"{problem} Stopped.")
 
 
-async def run_calls(session: Session, calls: list[ToolCall], repeats: RepeatGuard) -> None:
+async def run_calls(session: Session, reply: AssistantMessage, repeats: RepeatGuard) -> None:
     results: dict[str, ToolResult] = {}
 
     async def run(call: ToolCall) -> None:
-        results[call.id] = await call_tool(session, call)
+        if reply.stop == "length" and call is reply.calls[-1]:  # Its arguments may be valid JSON and yet not whole.
+            results[call.id] = ToolResult(CUT_OFF, error=True, call_id=call.id, tool=call.name)
+        else:
+            results[call.id] = await call_tool(session, call)
         await session.append(results[call.id])
 
-    for batch in _batches(calls, await session.tools()):
+    for batch in _batches(reply.calls, await session.tools()):
         if session.inbox:
             await close_open_calls(session, SKIPPED)
             return

@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from dropstone import Json, ToolCall, Usage
+from dropstone_plugins.providers.shared.failures import Cut
 from dropstone_plugins.providers.shared.parts import encode
 from dropstone_plugins.providers.shared.wire import Reader, Stop, count
 
@@ -52,7 +53,9 @@ class MessagesReader(Reader):
                 self._add(self._by_index[event["index"]], event["delta"])
             case "message_delta":
                 self._count(event.get("usage"))
-                if reason := event["delta"].get("stop_reason"):
+                if (reason := event["delta"].get("stop_reason")) == "schema_enforcement_failed":
+                    raise Cut(f"the server gave up on the reply: {reason}")
+                if reason:
                     self.ended, self.stop = True, STOPS.get(reason, "end")
             case "message_stop":
                 self.ended = self.closed = True

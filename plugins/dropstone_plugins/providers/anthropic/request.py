@@ -63,8 +63,8 @@ class MessagesFormat(Format):
             for it in reply.calls
         ]
         blocks = self.replayed(reply).get("blocks")
-        if blocks and (calls or reply.text.strip()):  # A reply may not consist of thinking alone.
-            return list(in_original_order(blocks, calls, "tool_use"))
+        if blocks and (calls or reply.text.strip()):
+            return in_original_order(blocks, calls, "tool_use")
         return [_text(text), *calls] if (text := reply_text(reply)) else calls
 
 

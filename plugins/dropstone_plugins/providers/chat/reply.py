@@ -8,7 +8,7 @@ from dropstone_plugins.providers.shared.parts import encode
 from dropstone_plugins.providers.shared.wire import Reader, Stop, count
 
 STOPS: dict[str, Stop] = {"length": "length", "content_filter": "refusal"}
-FAILED = ("error", "insufficient_system_resource")
+FAILED = ("error", "network_error", "insufficient_system_resource", "function_call_filter", "malformed_function_call")
 
 
 class _Call:
@@ -34,10 +34,12 @@ class ChatReader(Reader):
             self.usage = _usage(usage)
         for choice in (event.get("choices") or [])[:1]:
             self._delta(choice.get("delta") or choice.get("message") or {})
-            if (finish := choice.get("finish_reason")) in FAILED:
+            finish = choice.get("finish_reason") or ""
+            kind = finish.partition(":")[0].lower()  # Gemini adds its own reason, as in "content_filter: RECITATION".
+            if kind in FAILED:
                 raise Cut(f"the server gave up on the reply: {encode(choice.get('error') or finish).decode()}")
             if finish:
-                self.ended, self.stop = True, STOPS.get(finish, self.stop)
+                self.ended, self.stop = True, STOPS.get(kind, self.stop)
 
     def result(self) -> tuple[list[ToolCall], Json]:
         calls = [call for call in self._calls if call.name or call.arguments]

@@ -60,7 +60,7 @@ class ResponsesFormat(Format):
             for it in reply.calls
         ]
         items = self.replayed(reply).get("items", [])
-        if items and (calls or reply.text.strip()):  # Reasoning that led to nothing is refused.
+        if items and (calls or reply.text.strip()):
             yield from in_original_order(items, calls, "function_call")
             return
         if text := reply_text(reply):

@@ -126,7 +126,7 @@ class _Exchange:
         return AssistantMessage(
             text=whole_characters(reader.joined(reasoning=False)),
             reasoning=whole_characters(reader.joined(reasoning=True)),
-            calls=self._with_unique_ids(calls),
+            calls=[] if reader.stop == "refusal" else self._with_unique_ids(calls),  # A filter may stop one midway.
             model=self.model.id,
             stop=reader.stop,
             usage=await priced(self.model, reader.usage),

@@ -10,6 +10,8 @@ from typing import Any
 
 from dropstone import AssistantMessage, Image, Json, Message, Notice, Tool, ToolCall, ToolResult
 
+REASONING_TYPES = ("thinking", "redacted_thinking", "reasoning")
+
 
 def encode(value: Any) -> bytes:
     """Compact JSON. A lone surrogate, which servers refuse even when escaped, becomes a question mark."""
@@ -65,12 +67,15 @@ def images_after_results(messages: Sequence[Message]) -> Iterator[Message]:
             yield Notice("The images from the results above:", images=images)
 
 
-def in_original_order(parts: list[Json], calls: list[Json], call_type: str) -> Iterator[Json]:
+def in_original_order(parts: list[Json], calls: list[Json], call_type: str) -> list[Json]:
     """A reply's own parts, with each call filled in at the place that was kept for it."""
-    remaining = iter(calls)
+    ordered, remaining = [], iter(calls)
     for part in parts:
         if part["type"] != call_type:
-            yield part
+            ordered.append(part)
         elif call := next(remaining, None):
-            yield part | call
-    yield from remaining
+            ordered.append(part | call)
+    ordered += remaining
+    while ordered and ordered[-1]["type"] in REASONING_TYPES:  # Servers refuse reasoning that led to nothing.
+        ordered.pop()
+    return ordered
