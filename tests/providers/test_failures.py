@@ -7,12 +7,16 @@ from email.utils import formatdate
 import anyio
 import pytest
 
-from dropstone import ContextOverflow, ModelError, Retry, hookimpl
-from dropstone.testing import Raw
+from dropstone import ContextOverflow, ModelError, Retry, Tool, hookimpl
+from dropstone.testing import Call, Raw
 from dropstone_plugins.providers.shared.failures import Failure
-from tests.providers.wire import chat, connected, error
+from tests.providers.wire import LOOK, chat, connected, error
 
 pytestmark = pytest.mark.anyio
+TOO_LARGE = (
+    "rate_limit_exceeded: Request too large for m in organization o on tokens per min (TPM): Limit 30000, "
+    "Requested {}. The input or output tokens must be reduced in order to run successfully."
+)
 
 
 @pytest.mark.parametrize(
@@ -35,6 +39,7 @@ pytestmark = pytest.mark.anyio
         ("The request exceeds the model's context length", None),
         ("Input is too long for requested model.", None),
         ("Your request exceeded model token limit: 262144", 262_144),
+        (TOO_LARGE.format(208_334), 30_000),
     ],
 )
 def test_overflow_texts(text, window):
@@ -50,6 +55,11 @@ def test_overflow_texts(text, window):
         ("", 503, {"x-should-retry": "false"}, False),
         ("", 424, {"x-should-retry": "true"}, True),
         ("insufficient_quota", 429, {}, False),
+        ("Quota exceeded for metric: free_tier_requests, limit: 0, model: m. Please retry in 9s.", 429, {}, False),
+        ("Please retry in 9s. GenerateRequestsPerDayPerProjectPerModel-FreeTier", 429, {}, False),
+        ("Check your plan and billing details. limit: 10. GenerateRequestsPerMinutePerProject", 429, {}, True),
+        ("Rate limit reached for m on tokens per min (TPM): Limit 30000, Used 14567, Requested 24754.", 0, {}, True),
+        ("misalignment_policy_violation", 0, {}, False),
         ("Failed to parse tool call arguments as JSON", 500, {}, False),
         ("ThrottlingException: input is too long a wait, too many tokens", 0, {}, True),
         ("the upstream went away", 0, {}, True),
@@ -69,6 +79,20 @@ def test_delays():
     assert (delay(retry_after="7"), delay(retry_after="7", retry_after_ms="250")) == (7, 0.25)
     assert 60 < delay(retry_after=formatdate(time.time() + 100, usegmt=True)) <= 100
     assert 0.375 <= delay(retry_after="soon") <= 0.5 and 1.5 <= delay(3) <= 2 and 6 <= delay(50) <= 8
+
+
+@pytest.mark.parametrize(
+    ("text", "seconds"),
+    [
+        ("Please retry in 34.5s.", 34.5),
+        ("Please try again in 1m12.5s. Visit", 72.5),
+        ("Please try again in 2h0m3s.", 7203),
+        ("Please try again in 900ms.", 0.9),
+        ("Please retry after 20 seconds.", 20),
+    ],
+)
+def test_a_wait_that_is_stated_in_words(text, seconds):
+    assert Failure.in_stream({"code": "rate_limit_exceeded", "message": text}).delay(1) == seconds
 
 
 def test_overload_is_retried_with_a_countdown_and_then_given_up(project):
@@ -152,3 +176,44 @@ async def test_a_reply_limit_that_the_server_refuses_is_left_out(project):
 def test_a_reply_limit_as_large_as_the_window_leaves_room_for_the_prompt(project):
     project.limit |= {"context": 32_768, "output": 32_768}
     assert project.run().requests[0]["max_tokens"] == 16_384
+
+
+def allowance(step):
+    """An account that may send 30,000 tokens a minute, the reply's limit included."""
+
+    def answer(request):
+        size = len(json.dumps(request)) // 4 + request["max_tokens"]
+        return error(TOO_LARGE.format(size), 429) if size > 30_000 else step
+
+    return answer
+
+
+def test_a_reply_limit_that_alone_overflows_is_lowered(project):
+    project.limit["output"] = 64_000
+    run = project.run(*[allowance("Fits.")] * 2)
+    assert [it["max_tokens"] for it in run.requests] == [64_000, 7500] and not project.model.asides
+    assert run.outcome.text == "Fits."
+
+
+def test_a_session_that_outgrows_the_allowance_of_a_minute_is_compacted(project):
+    project.model.aside = allowance("A summary.")
+    run = project.run(*(allowance(Call("bash", command=f"seq {n}00000 {n}01900")) for n in range(1, 16)))
+    assert run.outcome.text == "Done." and "A summary." in run.sent()
+    assert not any(isinstance(event, Retry) for event in run.events)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "* GenerateContentRequest.tools[0].function_declarations[1].parameters.properties[a].items: missing field.",
+        "tools.1.custom.input_schema: JSON schema is invalid.",
+        "Invalid schema for function 'think': schema must be a JSON Schema of 'type: object'.",
+    ],
+)
+async def test_a_schema_that_the_server_refuses_costs_only_its_tool(project, text):
+    tools = [LOOK, Tool(print, "think", parameters={})]
+    async with connected(project, error(text), effort="high") as line:
+        await line.send(tools=tools)
+        await line.send(tools=tools)
+    assert [[it["function"]["name"] for it in body["tools"]] for body in line.requests[1:]] == [["look"]] * 2
+    assert "goes on without think" in line.run.alerts and line.requests[2]["reasoning_effort"] == "high"

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from dropstone import ConfigError, Model, Record, Session
 from dropstone_plugins.providers.models.describing import describe_model
 from dropstone_plugins.providers.models.providers import Providers
-from dropstone_plugins.providers.shared.route import ServedWindows
+from dropstone_plugins.providers.shared.route import ServedWindows, within
 
 if TYPE_CHECKING:
     from dropstone_plugins.common.http import httpx
@@ -51,7 +51,7 @@ class Selection:
     async def model(self, session: Session) -> Model:
         model = await self._describe(*self._wanted(session))
         if window := self._root.state(ServedWindows).get(model.id):
-            model = model._replace(context=window, output=min(model.output, window // 4))
+            model = within(model, window)
         return model._replace(effort=self.effort)
 
     async def _describe(self, name: str, tier: str) -> Model:

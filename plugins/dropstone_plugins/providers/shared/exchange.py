@@ -22,13 +22,14 @@ from dropstone_plugins.common.surrogates import whole_characters
 from dropstone_plugins.providers.shared.failures import LONGEST_WAIT, Failure
 from dropstone_plugins.providers.shared.parts import encode
 from dropstone_plugins.providers.shared.prices import priced
-from dropstone_plugins.providers.shared.route import ServedWindows
+from dropstone_plugins.providers.shared.route import ServedWindows, within
 from dropstone_plugins.providers.shared.stream import attempt
 from dropstone_plugins.providers.shared.transcript import Transcript
 from dropstone_plugins.providers.shared.windows import check_window
 from dropstone_plugins.providers.shared.wire import Format, Quirks, Reader
 
 EPOCH = "providers.epoch"  # Raising it stops the replay of all earlier reasoning, after a resume too.
+FEWEST_BYTES_PER_TOKEN = 2
 _STALE_REASONING = (
     r"bound to a different conversation|invalid.{0,3}signature|signature.{0,20}(invalid|not valid)|corrupted thought"
     r"|encrypted.content|not persisted when|blocks? .{0,60}cannot be modified|required .?reasoning.? item"
@@ -69,16 +70,19 @@ class _Exchange:
 
     def _format(self) -> Format:
         binding = f"{self.model.api} {self.model.id} {self.epoch}"
+        tools = [tool for tool in self.request.tools if tool.name not in self.quirks.tools]
         if self.kind.bound_to_prefix:
-            prefix = encode([self.request.system, [(it.name, it.description, it.schema) for it in self.request.tools]])
+            prefix = encode([self.request.system, [(it.name, it.description, it.schema) for it in tools]])
             binding += f" {self.session.history.compactions} {zlib.crc32(prefix):x}"
-        return self.kind(self.request, self.quirks, binding, self.session.id)
+        return self.kind(self.request._replace(model=self.model, tools=tools), self.quirks, binding, self.session.id)
 
     async def _recover(self, failure: Failure, format: Format, body: bytes) -> None:
         """Return when the request is worth sending again."""
         if failure.overflow:
             if failure.window and failure.window <= self.model.context:
                 self.session.root.state(ServedWindows)[self.model.id] = failure.window
+                if self._shorten_reply(failure.window, body):
+                    return
             raise ContextOverflow(self._explain(failure))
         if failure.repairable and await self._repair(failure, format, body):
             if not failure.status:  # Part of a reply may be on the screen.
@@ -91,12 +95,22 @@ class _Exchange:
         await self.request.emit(Retry(self._reason(failure), self.retries, delay))
         await anyio.sleep(delay)
 
+    def _shorten_reply(self, window: int, body: bytes) -> bool:
+        """Servers count the reply's limit against the window. True if that alone was too much, and is now less."""
+        prompt, model = len(body) // FEWEST_BYTES_PER_TOKEN, within(self.model, window)
+        if not prompt + model.output <= window < prompt + self.model.output:
+            return False
+        self.model = model
+        return self.transcript.body(self._format()) != body
+
     async def _repair(self, failure: Failure, format: Format, body: bytes) -> bool:
         """Leave out what the server complains of. True if that changed the request."""
 
         def changed() -> bool:
             return self.transcript.body(self._format()) != body
 
+        if await self._drop_tools(failure, format):  # First, because their names may hold any of the words below.
+            return True
         if failure.says(_STALE_REASONING):
             self.epoch += 1
             if changed():
@@ -109,6 +123,16 @@ class _Exchange:
                     return True
                 self.quirks.remove(quirk)
         return failure.says(_IMAGES) and await self._drop_images(failure)
+
+    async def _drop_tools(self, failure: Failure, format: Format) -> bool:
+        offered = [tool.name for tool in format.request.tools]
+        faulty = failure.faulty_tools(offered)
+        if not 0 < len(faulty) < len(offered):
+            return False
+        self.quirks.tools |= faulty
+        names = ", ".join(sorted(faulty))
+        await self.session.emit(Alert(f"{self.model.id} goes on without {names}. {self._reason(failure)}"))
+        return True
 
     async def _drop_images(self, failure: Failure) -> bool:
         images = {hash(image.data) for it in self.request.messages for image in getattr(it, "images", ())}

@@ -4,7 +4,7 @@ import json
 import random
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from email.utils import parsedate_to_datetime
 from typing import Any
 
@@ -18,9 +18,12 @@ SMALLEST_WINDOW = 1024
 
 # Patterns are compiled when a request first fails.
 _THROTTLED = r"rate.?limit|throttl|too many requests|overloaded|resource.exhausted"
-_NO_CREDIT = r"insufficient.(quota|credit|balance)|credit balance|billing_(error|hard_limit)"
+_NO_CREDIT = (
+    r"insufficient.(quota|credit|balance)|credit balance|billing_(error|hard_limit)"
+    r"|limit: 0\b|requestsperday|free-models-per-day"  # Free plans of Gemini and OpenRouter
+)
 _PASSING = r"api_error|server_error|internal.(server.)?error|unavailable|time.?out|try again"
-_REFUSED = r"invalid.(request|prompt|argument)|bad.?request|authentication|permission|not.found|content.(filter|policy)"
+_REFUSED = r"invalid.(request|prompt|argument)|bad.?request|authentication|permission|not.found|content.filter|policy"
 _HOPELESS = r"parse tool call arguments|--jinja|requires more system memory|unexpected endpoint"
 _OVERFLOW = (
     r"context_length_exceeded|exceed_context_size|request_too_large|(prompt|input) (is )?too long"
@@ -30,10 +33,17 @@ _OVERFLOW = (
     r"|context length of only|>= n_ctx"
     r"|exceeds the maximum number of tokens|reduce the length of the messages"
 )
+# No wait helps a request that is larger than all that the account may send in a minute.
+_OVER_ALLOWANCE = r"request too large for .{0,200}tokens per min"
 _WINDOW = (
     r'(?:n_ctx"?: ?|context length of only |maximum (?:context|prompt) length is |tokens > |context limit: [\d +]+> '
-    r"|number of tokens allowed \(|model token limit: )(\d{1,9})"
+    r"|number of tokens allowed \(|model token limit: |\(TPM\): Limit )(\d{1,9})"
 )
+_SCHEMA = (  # as Gemini, Anthropic and OpenAI name a tool
+    r"function_declarations\[(\d+)\]\.parameters|tools\.(\d+)\.(?:custom\.)?input_schema"
+    r"|schema for function '([\w-]+)'"
+)
+_WAIT = r"(?:retry|try again) (?:in|after) (?:(\d{1,4})h)?(?:(\d{1,4})m(?!s))?(\d{1,9}(?:\.\d+)?) ?(ms|s)"
 
 
 class Failure(Exception):
@@ -56,7 +66,7 @@ class Failure(Exception):
 
     @property
     def overflow(self) -> bool:
-        return not self.throttled and (self.status == 413 or self.says(_OVERFLOW))
+        return self.says(_OVER_ALLOWANCE) or (not self.throttled and (self.status == 413 or self.says(_OVERFLOW)))
 
     @property
     def repairable(self) -> bool:
@@ -68,6 +78,11 @@ class Failure(Exception):
         """The size of the window, if an overflow error states it."""
         found = re.search(_WINDOW, self.text)
         return int(found[1]) if found and int(found[1]) >= SMALLEST_WINDOW else None
+
+    def faulty_tools(self, names: Sequence[str]) -> set[str]:
+        """Those of the request's tools whose schemas the server objects to."""
+        found = {"".join(groups) for groups in re.findall(_SCHEMA, self.text)}
+        return {name for index, name in enumerate(names) if name in found or str(index) in found}
 
     @property
     def retries(self) -> int:
@@ -84,7 +99,8 @@ class Failure(Exception):
         return RETRIES if self.throttled or self.says(_PASSING) else FEW_RETRIES
 
     def delay(self, attempt: int) -> float:
-        return _asked_delay(self.headers) or min(FIRST_WAIT * 2.0 ** (attempt - 1), 8) * random.uniform(0.75, 1)
+        usual: float = min(FIRST_WAIT * 2.0 ** (attempt - 1), 8) * random.uniform(0.75, 1)
+        return _asked_delay(self.headers) or max(_stated_delay(self.text), usual)
 
     @property
     def bad_key(self) -> bool:
@@ -109,7 +125,7 @@ class Failure(Exception):
             return f"Check the model's name (`dropstone models`) and provider.{name}.options.baseURL."
         if self.says(r"(not|n't) support (tool|function)|--jinja"):
             return "Choose a model that can call tools. llama.cpp must be started with --jinja."
-        if (wait := _asked_delay(self.headers)) >= 1:
+        if (wait := _asked_delay(self.headers) or _stated_delay(self.text)) >= 1:
             return f"The server asks to wait {wait:.0f} s. Try again then, or choose another model."
         return "Try again later, or choose another model." if self.retries else ""
 
@@ -160,6 +176,14 @@ def _message(error: Any) -> str:
     return " ".join(
         filter(None, (_message(error.get(key)) for key in ("error", "message", "detail", "metadata", "raw")))
     )
+
+
+def _stated_delay(text: str) -> float:
+    """Gemini sends no Retry-After, and an error inside a stream has no headers."""
+    if not (found := re.search(_WAIT, text, re.I)):
+        return 0
+    hours, minutes, rest, unit = found.groups("0")
+    return int(hours) * 3600 + int(minutes) * 60 + float(rest) / (1000 if unit == "ms" else 1)
 
 
 def _asked_delay(headers: Mapping[str, str]) -> float:

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from dropstone import Model
+
 
 class Route(NamedTuple):
     """The `options` of a `Model`."""
@@ -23,6 +25,10 @@ class Route(NamedTuple):
 
 class ServedWindows(dict[str, int]):
     """Windows that servers revealed in answering, by model id. They overrule the settings."""
+
+
+def within(model: Model, window: int) -> Model:
+    return model._replace(context=window, output=min(model.output, window // 4))
 
 
 def endpoint(api: str, url: str, path: str) -> str:

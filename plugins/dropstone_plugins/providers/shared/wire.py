@@ -30,6 +30,7 @@ class Quirks(set[str]):
 
     def __init__(self) -> None:
         self.images: set[int] = set()  # hashes of their data
+        self.tools: set[str] = set()
 
 
 class Reader(ABC):
