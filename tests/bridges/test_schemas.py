@@ -33,7 +33,15 @@ def record(**properties):
         ({"type": "object"}, record() | {"additionalProperties": True}),
         ({"type": "array", "items": [TEXT, NUMBER]}, {"type": "array", "items": {"anyOf": [TEXT, NUMBER]}}),
         ({"oneOf": [TEXT, NUMBER]}, {"anyOf": [TEXT, NUMBER]}),
-        ({"const": "a"}, {"enum": ["a"]}),
+        ({"const": "a"}, TEXT | {"enum": ["a"]}),
+        (NUMBER | {"enum": [1, 2]}, NUMBER | {"description": "(one of: [1, 2])"}),
+        (TEXT | {"enum": ["a", ""], "description": "Mode"}, TEXT | {"description": 'Mode (one of: ["a", ""])'}),
+        ({"properties": {"a": TEXT}}, record(a=TEXT)),
+        (TEXT | {"properties": {"a": TEXT}, "required": ["a"], "items": TEXT}, TEXT),
+        (
+            {"type": ["array", "null"], "items": TEXT, "description": "Tags"},
+            {"anyOf": [{"type": "array", "items": TEXT}, {"type": "null"}], "description": "Tags"},
+        ),
         ({"type": "any", "required": True, "x-note": 1}, {}),
         (NUMBER | {"minimum": 0, "exclusiveMinimum": True}, NUMBER | {"minimum": 0}),
         (TEXT | {"description": "Id", "pattern": r"\p{L}"}, TEXT | {"description": r"Id (pattern: \p{L})"}),
@@ -54,7 +62,7 @@ def test_a_sound_schema_is_unchanged():
 def test_choices_at_the_root_become_one_object():
     first = record(kind={"const": "a"}, x=TEXT) | {"required": ["kind", "x"]}
     second = record(kind={"const": "b"}, y=NUMBER) | {"required": ["kind"]}
-    merged = record(kind={"anyOf": [{"enum": ["a"]}, {"enum": ["b"]}]}, x=TEXT, y=NUMBER)
+    merged = record(kind={"anyOf": [TEXT | {"enum": ["a"]}, TEXT | {"enum": ["b"]}]}, x=TEXT, y=NUMBER)
     assert repair_schema({"oneOf": [first, second]}) == merged | {"required": ["kind"]}
     assert repair_schema({"allOf": [record(x=TEXT), record(y=NUMBER)]}) == record(x=TEXT, y=NUMBER)
 

@@ -1,8 +1,9 @@
 """Make a JSON Schema that someone else wrote acceptable to every provider.
 
-One schema that a provider rejects fails the whole request. A repair may accept more than the original, never less.
+One schema that a provider rejects fails the whole request. A repair keeps all that the original means to accept.
 """
 
+import json
 from functools import reduce
 from typing import Any
 from urllib.parse import unquote
@@ -12,6 +13,11 @@ from dropstone import Json
 TYPES = ("string", "number", "integer", "boolean", "array", "object", "null")
 BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
 COUNTS = ("minLength", "maxLength", "minItems", "maxItems")
+OWN_KEYWORDS = {  # Gemini refuses them on any other type.
+    "object": ("properties", "required", "additionalProperties"),
+    "array": ("items", "minItems", "maxItems"),
+    "string": ("enum", "minLength", "maxLength"),
+}
 DEPTH_LIMIT = 20
 REFERENCE_LIMIT = 200  # Copying references in can double a schema's size at each level.
 
@@ -22,7 +28,7 @@ def repair_schema(schema: object) -> Json:
     if choices := root.pop("anyOf", None):
         root = _both(root, _either(choices))
     kept: Json = {key: root[key] for key in ("description", "required", "additionalProperties") if key in root}
-    return {"type": "object", "properties": root.get("properties", {}), **kept}
+    return _singly_typed({"type": "object", "properties": root.get("properties", {}), **kept})
 
 
 class _Repair:
@@ -106,6 +112,37 @@ def _completed(schema: Json) -> Json:
     if missing := [name for name in schema.get("required", ()) if name not in schema.get("properties", ())]:
         schema["properties"] = schema.get("properties", {}) | {name: {} for name in missing}
     return schema
+
+
+def _singly_typed(schema: Json) -> Json:
+    """As Gemini wants it: one type at each level, with only that type's keywords."""
+    schema = _with_text_enum(schema)
+    if "properties" in schema:
+        schema["properties"] = {name: _singly_typed(it) for name, it in schema["properties"].items()}
+    for key in ("items", "additionalProperties"):
+        if isinstance(schema.get(key), dict):
+            schema[key] = _singly_typed(schema[key])
+    if "anyOf" in schema:
+        return schema | {"anyOf": [*map(_singly_typed, schema["anyOf"])]}
+    implied = [kind for kind, keywords in OWN_KEYWORDS.items() if keywords[0] in schema]
+    kinds = [schema["type"]] if isinstance(schema.get("type"), str) else schema.get("type", implied)
+    notes = {key: schema.pop(key) for key in ("description", "default") if key in schema}
+    choices = [_completed(_of_type(schema, kind)) for kind in kinds]
+    return (_any_of(choices) if choices else schema) | notes
+
+
+def _with_text_enum(schema: Json) -> Json:
+    """Gemini takes only words as choices, so others become a note."""
+    if all(isinstance(it, str) and it for it in schema.get("enum", ())):
+        return dict(schema)
+    note = f"(one of: {json.dumps(schema['enum'], ensure_ascii=False)})"
+    rest = {key: it for key, it in schema.items() if key != "enum"}
+    return rest | {"description": f"{schema.get('description', '')} {note}".strip()}
+
+
+def _of_type(schema: Json, kind: str) -> Json:
+    own = BOUNDS if kind in ("number", "integer") else OWN_KEYWORDS.get(kind, ())
+    return {"type": kind} | {key: it for key, it in schema.items() if key in own}
 
 
 def _both(first: Json, second: Json) -> Json:
