@@ -64,9 +64,10 @@ def test_a_prompt_too_large_is_never_cut_and_does_not_spoil_the_session(project)
     assert run.outcome.text == "Fits." and "short-prompt" in run.sent()
 
 
-def test_results_not_yet_read_are_cut_rather_than_dropped(project):
-    project.limit["context"] = 20_000
-    run = project.run(bulky(12))
+@pytest.mark.parametrize("brings_a_notice", [[], [Call("read", filePath="sub")]])
+def test_results_not_yet_read_are_cut_rather_than_dropped(project, brings_a_notice):
+    project.limit["context"], project["sub/AGENTS.md"] = 20_000, "nested-rule"
+    run = project.run(bulky(12) + brings_a_notice)
     assert len(compactions(run)) == 1 and all(f"{n}1000" in run.sent() for n in range(1, 13))
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from dropstone import Message, Notice, ToolResult, UserMessage
+from dropstone import AssistantMessage, Message, Notice, ToolResult, UserMessage
 from dropstone_plugins.agent.shared.context import history_tokens
 from dropstone_plugins.agent.shared.excerpts import excerpt
 from dropstone_plugins.common.tokens import message_tokens
@@ -20,8 +20,9 @@ def split_recent(messages: Sequence[Message], budget: int) -> tuple[Sequence[Mes
             break
         if not isinstance(messages[index], ToolResult):
             cut = index
-    if cut == len(messages):
-        return _squeeze_last_step(messages, budget)
+    start = max((index for index, it in enumerate(messages) if isinstance(it, AssistantMessage)), default=cut)
+    if start < cut and (step := _squeezed(messages[start:], budget)):
+        return messages[:start], step
     return messages[:cut], list(messages[cut:])
 
 
@@ -45,11 +46,13 @@ def standing_notices(messages: Sequence[Message], current: dict[str, str]) -> li
     return list(standing.values())
 
 
-def _squeeze_last_step(messages: Sequence[Message], budget: int) -> tuple[Sequence[Message], list[Message]]:
+def _squeezed(step: Sequence[Message], budget: int) -> list[Message]:
     """Results that the model has not read yet are cut, not dropped, or it would only ask for them again."""
-    start = max((index for index, it in enumerate(messages) if not isinstance(it, ToolResult)), default=0)
-    results = [it for it in messages[start:] if isinstance(it, ToolResult)]
-    share = max(SMALLEST_RESULT_BYTES, 2 * budget // max(1, len(results)))
-    step = list(messages[start : start + 1])
-    step += [replace(it, output=excerpt(it.output, share), display={}) for it in results]
-    return (messages[:start], step) if results and history_tokens(step) <= budget else (messages, [])
+    others = [it for it in step if not isinstance(it, ToolResult)]
+    if not (results := len(step) - len(others)):
+        return []
+    share = max(SMALLEST_RESULT_BYTES, 2 * (budget - history_tokens(others)) // results)
+    cut = [
+        replace(it, output=excerpt(it.output, share), display={}) if isinstance(it, ToolResult) else it for it in step
+    ]
+    return cut if history_tokens(cut) <= budget else []
