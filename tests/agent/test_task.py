@@ -6,6 +6,7 @@ import pytest
 
 from dropstone import Decision, ToolStarted, TurnFinished, TurnStarted, hookimpl
 from dropstone.testing import Call, Raw
+from dropstone.testing.model import chat_stream
 
 WRITE = Call("write", filePath="made", content="x")
 
@@ -106,3 +107,8 @@ def test_cost_is_counted_once(project):
 def test_undo_covers_the_childs_work(project):
     project.run(task(), WRITE)
     assert project["made"] == b"x" and project.cli("undo").returncode == 0 and project["made"] is None
+
+
+def test_a_report_that_was_cut_off_says_so(project):
+    run = project.run(task(), Raw(chat_stream([{"content": "The callers are a, b"}], "length")))
+    assert run.outputs == ["The callers are a, b\n[Cut off at its output limit.]"]

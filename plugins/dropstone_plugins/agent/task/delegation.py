@@ -3,10 +3,22 @@
 from collections.abc import Mapping
 from typing import Annotated
 
-from dropstone import Access, Agent, Options, Session, Tool, ToolError, ToolInput, ToolResult, TurnFinished
+from dropstone import (
+    Access,
+    Agent,
+    AssistantMessage,
+    Options,
+    Session,
+    Tool,
+    ToolError,
+    ToolInput,
+    ToolResult,
+    TurnFinished,
+)
 
 DESCRIPTION = "Give a job to a subagent with a fresh context; returns its report. Subagents:"
 SUMMARY_LIMIT = 1024
+CUT_SHORT = {"length": "\n[Cut off at its output limit.]", "refusal": "\n[Its model declined to go on.]"}
 
 
 def task_tool(agents: Mapping[str, Agent]) -> Tool:
@@ -51,7 +63,7 @@ async def _delegate(parent: Session, agent: str, title: str, prompt: str) -> Too
         finally:
             await parent.append(child.history.usage)
     display = {"session": child.id}
-    return ToolResult(_report(outcome), error=outcome.status != "finished", display=display)
+    return ToolResult(_report(outcome) + _ending(child), error=outcome.status != "finished", display=display)
 
 
 def _report(outcome: TurnFinished) -> str:
@@ -59,3 +71,8 @@ def _report(outcome: TurnFinished) -> str:
         return outcome.text.strip() or "The subagent finished without a report."
     cause = f"failed: {outcome.error}" if outcome.error else "was stopped before it finished."
     return f"The subagent {cause}\nAny changes that it made are still there."
+
+
+def _ending(child: Session) -> str:
+    """Half a report must not pass for a whole one."""
+    return "".join(CUT_SHORT.get(it.stop, "") for it in child.history.messages[-1:] if isinstance(it, AssistantMessage))
