@@ -31,6 +31,11 @@ def test_loading_opens_the_folder_but_not_its_secrets(project):
     assert run.outputs[1].endswith(f"{folder}\n\nIts files:\ndocs/steps.md") and "step-one" in run.outputs[2]
 
 
+def test_claude_codes_name_for_the_folder_is_filled_in(project):
+    project[".claude/skills/ship/SKILL.md"] = skill(body="Run ${CLAUDE_SKILL_DIR}/tag.sh")
+    assert f"Run {project.path}/.claude/skills/ship/tag.sh" in project.run(Call("skill", name="ship")).outputs[0]
+
+
 def test_the_project_wins_and_collections_are_searched(project):
     project[project.home / ".claude/skills/ship/SKILL.md"] = skill(body="mine")
     project[".agents/skills/team/ship/SKILL.md"] = skill(body="ours")

@@ -1,13 +1,13 @@
 """Turn `commands/*.md` into slash commands."""
 
 import re
-import shlex
 from functools import partial
 from pathlib import Path
 
 from dropstone import App, Command, Reply, Session
 from dropstone_plugins.bridges.commands import Commands
 from dropstone_plugins.bridges.commands.turn import Choice
+from dropstone_plugins.bridges.shared.placeholders import with_arguments, words_of
 from dropstone_plugins.bridges.shared.unapplied import warn_of_unapplied
 from dropstone_plugins.common.front_matter import Document, DocumentError, markdown_files, read_document
 from dropstone_plugins.common.model_field import wanted_model
@@ -42,12 +42,10 @@ async def _run(path: Path, document: Document, session: Session, arguments: str)
 def _fill(template: str, arguments: str) -> str:
     """Put arguments in place of `$ARGUMENTS`, or else of `$1` to `$9`. What has no place goes at the end."""
     if "$ARGUMENTS" in template:
-        return template.replace("$ARGUMENTS", arguments)
-    try:
-        words = shlex.split(arguments.replace("\\", "\\\\"))
-    except ValueError:  # An apostrophe.
-        words = arguments.split()
-    places = {f"${number}": word for number, word in enumerate(words, 1)}
-    number = re.compile(r"\$[1-9](?!\d)")
+        return with_arguments(template, arguments)
+    number = re.compile(r"\$\d(?!\.?\d)")
+    wanted = set(number.findall(template))
+    first = 0 if {"$0", "$1"} <= wanted else 1  # Claude Code counts from 0, and opencode from 1.
+    places = {f"${place}": word for place, word in enumerate(words_of(arguments), first)}
     filled = number.sub(lambda it: places.get(it[0], it[0]), template)
-    return filled if places.keys() <= set(number.findall(template)) else f"{filled}\n\n{arguments}"
+    return filled if places.keys() <= wanted else f"{filled}\n\n{arguments}"

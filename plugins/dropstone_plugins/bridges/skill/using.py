@@ -7,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from dropstone import Command, DropstoneError, Notice, Reply, Session
+from dropstone_plugins.bridges.shared.placeholders import with_arguments
 from dropstone_plugins.bridges.shared.unapplied import warn_of_unapplied
 from dropstone_plugins.bridges.skill.finding import Skill
 from dropstone_plugins.common.folders import OpenFolders
@@ -30,7 +31,8 @@ async def load(session: Session, skill: Skill) -> str:
     files = list(islice((name for name in _files(folder) if name != skill.path.name), FILES_LIMIT + 1))
     if len(files) > FILES_LIMIT:
         files[-1] = "(and more)"
-    parts = [skill.document.body or skill.description, f"The skill's paths are relative to {folder}"]
+    body = skill.document.body.replace("${CLAUDE_SKILL_DIR}", str(folder))
+    parts = [body or skill.description, f"The skill's paths are relative to {folder}"]
     return "\n\n".join([*parts, "Its files:\n" + "\n".join(files)] if files else parts)
 
 
@@ -43,7 +45,7 @@ async def _invoke(name: str, session: Session, arguments: str) -> Reply:
     result = await user_call(session, "skill", {"name": name})
     if result.error:
         raise DropstoneError(f"/{name} did not run. {result.output}")
-    await session.append(Notice(f"The user loaded the {name} skill:\n{result.output.replace('$ARGUMENTS', arguments)}"))
+    await session.append(Notice(f"The user loaded the {name} skill:\n{with_arguments(result.output, arguments)}"))
     return Reply(prompt=f"Follow the {name} skill. {arguments}".strip())
 
 
