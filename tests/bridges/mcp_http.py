@@ -15,6 +15,7 @@ class RemoteServer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.origin = f"http://127.0.0.1:{self.server_port}"
         self.url = f"{self.origin}/mcp"
+        self.authority = self.issuer = self.origin  # where it sends clients to sign in, and what it calls itself
         self.spec, self.protected, self.registers = spec, protected, registers
         self.session, self.token, self.status = "first", "token-0", 200
         self.calls, self.authorizations, self.grants = [], [], []
@@ -46,11 +47,11 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         origin, url = self.server.origin, urlsplit(self.path)
         if url.path == "/.well-known/oauth-protected-resource/mcp":
-            self.reply(200, {"resource": self.server.url, "authorization_servers": [origin]})
+            self.reply(200, {"resource": self.server.url, "authorization_servers": [self.server.authority]})
         elif url.path == "/.well-known/oauth-authorization-server":
             names = ["authorization", "token", *["registration"] * self.server.registers]
             endpoints = {f"{name}_endpoint": f"{origin}/{name}" for name in names}
-            self.reply(200, {"issuer": origin, "code_challenge_methods_supported": ["S256"], **endpoints})
+            self.reply(200, {"issuer": self.server.issuer, "code_challenge_methods_supported": ["S256"], **endpoints})
         elif url.path == "/authorization":
             self.server.authorizations.append(query := dict(parse_qsl(url.query)))
             self.reply(302, location=f"{query['redirect_uri']}?{urlencode({'code': 'c', 'state': query['state']})}")

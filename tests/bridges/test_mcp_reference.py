@@ -56,7 +56,7 @@ async def test_the_reference_server(project, everything):
 
 
 @needs("conformance")
-@pytest.mark.parametrize("scenario", REQUIRED)
+@pytest.mark.parametrize("scenario", [*REQUIRED, "auth/2025-03-26-oauth-metadata-backcompat"])
 def test_conformance(project, scenario):
     client = f"{sys.executable} -m tests.bridges.mcp_conformance"
     command = ["conformance", "client", "--scenario", scenario, "--command", client, "--timeout", "120000"]

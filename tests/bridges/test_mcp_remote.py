@@ -106,3 +106,22 @@ async def test_oauth_can_be_turned_off(project):
             assert "HTTP 401" in (await slash(session, "/mcp")).text
             with pytest.raises(Exception, match="does not use OAuth"):
                 await slash(session, "/mcp login docs")
+
+
+def test_only_the_server_itself_may_name_another_issuer(project):
+    with RemoteServer(protected=True) as server, RemoteServer() as other:
+        add_remote(project, server)
+        server.issuer = other.issuer = f"{server.origin}/oauth"
+        server.authority = other.origin
+        assert "different issuer" in project.cli("mcp", "login", "docs").stderr and not other.authorizations
+        server.authority = server.origin
+        assert "Signed in" in project.cli("mcp", "login", "docs").stdout
+        server.token = "expired"
+        assert project.run(Call("docs_echo")).outputs == ["echo got {}"]
+
+
+def test_an_address_of_the_older_transport_is_explained(project):
+    with RemoteServer() as server:
+        server.status = 405
+        add_remote(project, server, url=f"{server.origin}/sse")
+        assert "Try the address with /mcp" in project.run().alerts

@@ -6,7 +6,8 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from urllib.parse import urlsplit
+from dataclasses import replace
+from urllib.parse import urljoin, urlsplit
 
 from mcp.client import oauth
 
@@ -24,6 +25,20 @@ class _Steps(oauth.OAuthSteps):
 
     def __init__(self, options: OAuthSettings) -> None:
         self._options = options
+
+    async def discover(self, ctx: oauth.StepContext, /) -> oauth.Discovery:
+        """A server of the 2025-03-26 revision publishes the metadata itself, and may name any issuer in it."""
+        try:
+            return await super().discover(ctx)
+        except oauth.OAuthError as error:
+            if error.reason != "issuer_mismatch":
+                raise
+            lenient = replace(ctx.settings, skip_issuer_metadata_validation=True)
+            found = await super().discover(replace(ctx, settings=lenient))
+            # This is where the metadata came from, not what it claims, so tokens stay bound to that origin.
+            if found.authorization_server.issuer.rstrip("/") != urljoin(ctx.server_url, "/").rstrip("/"):
+                raise
+            return found
 
     async def get_client(
         self, ctx: oauth.StepContext, discovery: oauth.Discovery, scopes: Sequence[str], /

@@ -118,3 +118,5 @@ class Http:
     async def _note_status(self, response: httpx2.Response) -> None:
         if response.request.method == "POST":
             self._refusal = f" (HTTP {response.status_code} {response.reason_phrase})" if response.is_error else ""
+            if response.status_code in (404, 405) and response.url.path.rstrip("/").endswith("/sse"):
+                self._refusal += ". The older SSE transport is not supported. Try the address with /mcp for /sse."
