@@ -153,6 +153,12 @@ async def test_a_server_that_falls_silent(project, no_waiting):
             await line.send()
 
 
+async def test_the_timeout_can_be_turned_off(project):
+    project.config["provider"]["local"]["options"]["timeout"] = False
+    async with connected(project, "Hi") as line:
+        assert (await line.send()).text == "Hi" and (await line.session.model()).options.timeout == float("inf")
+
+
 async def test_a_server_that_keeps_the_stream_open_after_the_end(project):
     async with connected(project, Raw(["".join(chat({"content": "Hi"}).body), "never"], pause=120)) as line:
         with anyio.fail_after(60):

@@ -188,3 +188,11 @@ def test_libraries_that_stay_unloaded(project, work, absent):
     code = f"import anyio, dropstone, sys\nasync def main(): {work}\nanyio.run(main)\nprint(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], cwd=project.path, env=project.env, text=True)
     assert set(loaded.split()) & set(absent.split()) == set()
+
+
+def test_options_in_opencodes_own_words_are_not_sent(project):
+    options = {"reasoningEffort": "high", "thinking": {"type": "enabled", "budgetTokens": 16_000}, "temperature": 0}
+    project.config["provider"]["local"]["models"]["m"]["options"] = options
+    run = project.run()
+    assert options.keys() & run.requests[0].keys() == {"temperature"}
+    assert "not applied: reasoningEffort, thinking." in run.alerts

@@ -16,6 +16,7 @@ GUESSED_WINDOW = 128_000
 GUESSED_LOCAL_WINDOW = 32_768
 GUESSED_OUTPUT = 8192
 LONGEST_REPLY = 64_000
+OPENCODE_OPTIONS = ("reasoningEffort", "reasoningSummary", "textVerbosity", "thinkingConfig")
 
 
 async def describe_model(provider: Provider, name: str, client: Callable[[], httpx.AsyncClient]) -> Model:
@@ -32,15 +33,22 @@ async def describe_model(provider: Provider, name: str, client: Callable[[], htt
     # Servers take the reply's limit out of the window, so one as large as the window leaves no room for a prompt.
     declared_output = min(limit.get("output", 0), window // 2)
     output = declared_output or min(facts.output or GUESSED_OUTPUT, LONGEST_REPLY, window // 4)
+    options = settings.get("options", {})
     route = route._replace(
         efforts=settings.get("efforts", facts.efforts),
         thinking=facts.thinking,
         window_guessed=not context,
         output_known=bool(declared_output or facts.output),
         cost=settings.get("cost", {} if local else None),
-        body=settings.get("options", {}),
+        body={name: value for name, value in options.items() if name not in opencode_options(options)},
     )
     return Model(provider.name, name, provider.api, window, output, options=route)
+
+
+def opencode_options(options: Json) -> list[str]:
+    """Those that opencode's library translates. A server would refuse them as they are."""
+    budgeted = isinstance(thinking := options.get("thinking"), dict) and "budgetTokens" in thinking
+    return [name for name in options if name in OPENCODE_OPTIONS or (name == "thinking" and budgeted)]
 
 
 def _with_listed(facts: Facts, row: Json) -> Facts:

@@ -1,5 +1,6 @@
 """The providers at hand, from the settings, the presets, the environment and stored logins."""
 
+import math
 import os
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -65,7 +66,7 @@ class Providers:
             headers={header: value.strip() for header, value in options.get("headers", {}).items()},
             preset=preset_name if preset_name in PRESETS else "",
             hosted=preset_name in HOSTED,
-            timeout=options.get("timeout", 0) / 1000 or None,
+            timeout=math.inf if options.get("timeout") is False else options.get("timeout", 0) / 1000 or None,
         )
         api = block.get("api") or NPM_APIS.get(block.get("npm", ""), preset.api)
         return Provider(name, api, route, preset, block.get("models", {}))

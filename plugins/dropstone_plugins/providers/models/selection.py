@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from dropstone import ConfigError, Model, Record, Session
-from dropstone_plugins.providers.models.describing import describe_model
+from dropstone import Alert, ConfigError, Model, Record, Session
+from dropstone_plugins.providers.models.describing import describe_model, opencode_options
 from dropstone_plugins.providers.models.providers import Providers
 from dropstone_plugins.providers.shared.route import ServedWindows, within
 
@@ -60,7 +60,11 @@ class Selection:
                 from dropstone_plugins.providers.models.advice import no_model
 
                 raise no_model()
-            self._described[name, tier] = await describe_model(*self.providers.split(name, tier), self._client)
+            provider, model = self.providers.split(name, tier)
+            self._described[name, tier] = await describe_model(provider, model, self._client)
+            if unsent := opencode_options(provider.models.get(model, {}).get("options", {})):
+                problem = f"provider.{provider.name}.models.{model}.options: not applied: {', '.join(unsent)}."
+                await self._root.emit(Alert(f"{problem} Use --effort or /effort, or the server's own field names."))
         return self._described[name, tier]
 
     def _wanted(self, session: Session) -> tuple[str, str]:

@@ -36,12 +36,12 @@ class ModelSettings(TypedDict, total=False):
 
 
 class Connection(TypedDict, total=False):
-    """How to reach a server. `timeout` is the longest silence to put up with, in milliseconds."""
+    """How to reach a server. `timeout` is the longest silence to put up with, in milliseconds, or false for any."""
 
     baseURL: str
     apiKey: str
     headers: dict[str, str]
-    timeout: NonNegativeInt
+    timeout: NonNegativeInt | Literal[False]
 
 
 class ProviderSettings(TypedDict, total=False):
