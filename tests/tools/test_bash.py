@@ -8,6 +8,7 @@ import pytest
 from dropstone import ToolProgress, hookimpl
 from dropstone.testing import Call
 from dropstone_plugins.common.output import KEPT_BYTES, Output
+from dropstone_plugins.common.tether import Tether
 from tests.processes import is_running
 from tests.tools.helpers import bash, result_of, then, until
 
@@ -156,6 +157,32 @@ def test_a_job_does_not_outlive_the_program(project, ending):
         until(lambda: project["pid"] and project["held"] is not None)
         getattr(program, ending)()
     until(lambda: not is_running(project["pid"]))
+
+
+@pytest.mark.parametrize("start", ["", "trap '' TERM;", "timeout 100"])
+def test_a_running_command_ends_when_the_program_is_killed(project, start):
+    if start.startswith("timeout") and sys.platform != "linux":
+        pytest.skip("needs /proc")
+    heard = "seq 500000"  # More than a pipe holds, so it ends only once Dropstone is reading.
+    project.prepare(bash("true"), bash(f"{heard}; {start} sh -c 'echo $$ > pid; exec sleep 100'; true"))
+    command = [*project.program, "run", "--auto", "Go."]
+    with subprocess.Popen(command, cwd=project.path, env=project.env, stdin=subprocess.DEVNULL) as program:
+        until(lambda: project["pid"])
+        program.kill()
+    until(lambda: not is_running(project["pid"]))
+
+
+@pytest.mark.anyio
+async def test_the_watcher_is_replaced_if_it_dies_and_ends_with_the_session(project):
+    async with project.open(bash("true"), "Done.", bash("true")) as (session, _):
+        await session.prompt("Go.")
+        first = session.state(Tether).watcher
+        first.kill()
+        first.wait()
+        await session.prompt("Again.")
+        second = session.state(Tether).watcher
+        assert second.poll() is None
+    assert not is_running(second.pid)
 
 
 def test_plugins_can_wrap_the_command(project):

@@ -4,13 +4,15 @@ import fcntl
 import os
 import signal
 import subprocess
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import asynccontextmanager, contextmanager, suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 import anyio
 
 from dropstone import Process, Session, ToolInput
+from dropstone_plugins.common.process_groups import live_groups, signal_groups
+from dropstone_plugins.common.tether import tether_of
 
 READ_BYTES = 1 << 16
 READS_PER_TURN = 16  # Together, the most that a pipe can hold.
@@ -36,9 +38,13 @@ async def prepare_process(
 
 
 class Child:
-    """A running process. Its errors are mixed into its output, unless `stderr` says otherwise."""
+    """A running process. Its errors are mixed into its output, unless `stderr` says otherwise.
+
+    One that runs for a tool call ends even if Dropstone is killed.
+    """
 
     def __init__(self, process: Process, stderr: int = subprocess.STDOUT) -> None:
+        self._tether = tether_of(process.call.session) if process.call else None
         self._popen = subprocess.Popen(
             process.argv,
             executable=_program(process),
@@ -50,6 +56,8 @@ class Child:
             bufsize=0,
             start_new_session=True,
         )
+        if self._tether:
+            self._tether.hold(self._popen.pid)
         assert self._popen.stdout
         self._pipe = self._popen.stdout
         self._drained = self._all_ended = False
@@ -86,30 +94,21 @@ class Child:
         """Whether something that the process started still runs, or may still print."""
         return not self._drained or bool(self._groups())
 
-    @contextmanager
-    def tethered(self) -> Iterator[None]:
-        """Have the group killed if Dropstone itself is killed during the block."""
-        watch = ["/bin/sh", "-c", f"read _ || kill -s KILL -- -{self._popen.pid}"]
-        quiet = subprocess.DEVNULL
-        with subprocess.Popen(watch, stdin=subprocess.PIPE, stderr=quiet, env={}, start_new_session=True) as watcher:
-            try:
-                yield
-            finally:
-                watcher.kill()
-
     async def stop(self) -> bytes:
         """End the process and all that it started, politely at first. Returns the output that was still unread."""
         if self._pipe.closed:
             return b""
         with anyio.CancelScope(shield=True):
             if groups := self._groups():
-                _signal(groups, signal.SIGTERM)
+                signal_groups(groups, signal.SIGTERM)
                 with anyio.move_on_after(GRACE_SECONDS):
                     await self._exit_code()
-                    while _live_groups(self._popen.pid, groups):  # noqa: ASYNC110 - they are not ours to wait for
+                    while live_groups(self._popen.pid, groups):  # noqa: ASYNC110 - they are not ours to wait for
                         await anyio.sleep(0.01)
-                _signal(_live_groups(self._popen.pid, groups), signal.SIGKILL)
+                signal_groups(live_groups(self._popen.pid, groups), signal.SIGKILL)
             await self._exit_code()
+        if self._tether:
+            self._tether.release(self._popen.pid)
         with self._pipe:
             return self._read()
 
@@ -126,9 +125,9 @@ class Child:
 
     def _groups(self) -> set[int]:
         exited = self._drained and self._popen.poll() is not None
-        if self._all_ended or (exited and not _signal([self._popen.pid], 0)):
+        if self._all_ended or (exited and not signal_groups([self._popen.pid], 0)):
             return set()  # The usual end, known without a look at every process.
-        groups = _live_groups(self._popen.pid)
+        groups = live_groups(self._popen.pid)
         self._all_ended = exited and not groups
         return groups
 
@@ -146,43 +145,6 @@ def _program(process: Process) -> str | None:
     name, folders = process.argv[0], process.env.get("PATH", "").split(os.pathsep)
     paths = (f"{folder}/{name}" for folder in folders if folder.startswith("/") and "/" not in name)
     return next((path for path in paths if os.access(path, os.X_OK) and os.path.isfile(path)), None)
-
-
-def _live_groups(leader: int, known: Collection[int] = ()) -> set[int]:
-    """The groups with a running process that is in the leader's session or a `known` group, or descends from one.
-
-    Programs such as `timeout` move to a group of their own. Without /proc, only the leader's is found.
-    """
-    if not os.path.exists("/proc/self/stat"):
-        return {leader} if _signal([leader], 0) else set()
-    children: dict[int, list[tuple[int, int]]] = {}
-    family = []
-    for pid, parent, group, session in _process_table():
-        if session == leader or group in known:
-            family.append((pid, group))
-        else:
-            children.setdefault(parent, []).append((pid, group))
-    for pid, _ in family:
-        family.extend(children.pop(pid, ()))
-    return {group for _, group in family}
-
-
-def _process_table() -> Iterator[tuple[int, int, int, int]]:
-    for name in filter(str.isdigit, os.listdir("/proc")):
-        with suppress(OSError, ValueError), open(f"/proc/{name}/stat", "rb", buffering=0) as file:
-            state, parent, group, session, _ = file.read(512).rpartition(b")")[2].split(None, 4)
-            if state != b"Z":
-                yield int(name), int(parent), int(group), int(session)
-
-
-def _signal(groups: Iterable[int], number: int) -> bool:
-    """Whether any of the groups was there to get it."""
-    reached = False
-    for group in groups:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(group, number)
-            reached = True
-    return reached
 
 
 @asynccontextmanager

@@ -22,7 +22,7 @@ class Job:
 
     async def run(self) -> None:
         try:
-            with self._scope, self._child.tethered():
+            with self._scope:
                 self._code = await self._child.pump(self._receive)
                 await self._child.linger(self._receive)
         except OSError as error:
