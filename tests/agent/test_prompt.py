@@ -30,6 +30,26 @@ def test_nested_instructions_load_once_when_touched(project):
     assert sent.count("nested-rule") == 1 and "untouched-rule" not in sent
 
 
+@pytest.mark.parametrize(
+    ("line", "loaded"),
+    [
+        ("cat a/b/file", "a b"),
+        ("cd a && ls", "a"),
+        ("cd a; (cd b && ls)", "a b"),
+        ("wc -l a/*/file >a/new", "a"),
+        ("ls 'c d'", "c"),
+        (r"ls --directory=./c\ d/", "c"),
+        ('cat "{root}/a/b/file"', "a b"),
+        ("ls . b; echo 'a sentence'", ""),
+    ],
+)
+def test_nested_instructions_load_when_a_command_names_their_folder(project, line, loaded):
+    project["a/AGENTS.md"], project["a/b/AGENTS.md"], project["c d/AGENTS.md"] = "rule-a", "rule-b", "rule-c"
+    project["a/b/file"] = ""
+    sent = project.run(Call("bash", command=line.format(root=project.path))).sent()
+    assert [name for name in "abc" if f"rule-{name}" in sent] == loaded.split()
+
+
 @pytest.mark.parametrize("target", [".env", "../home/private"])
 def test_instructions_do_not_load_through_a_link(project, target):
     project[target] = "hunter2"

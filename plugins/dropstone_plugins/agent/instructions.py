@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from dropstone import Alert, Command, Reply, Session, ToolInput, ToolResult, hookimpl
+from dropstone_plugins.common.line_paths import folders_named
 from dropstone_plugins.common.secrets import loads_unasked
 
 SIZE_LIMIT = 256 * 1024
@@ -38,7 +39,8 @@ async def tool_execute_after(input: ToolInput, output: ToolResult) -> None:
     if output.display.get("refused"):
         return
     access = input.access
-    for path in (*access.reads, *access.writes, *filter(None, [access.workdir])):
+    workdir = access.workdir or input.session.app.cwd
+    for path in (*access.reads, *access.writes, workdir, *map(Path, folders_named(access.command, workdir))):
         if path not in input.session.state(Nested).visited:
             with suppress(ValueError):  # The model can write names that no file can have.
                 await _visit(input.session, Path(os.path.realpath(path)))
