@@ -10,9 +10,9 @@ import pytest
 from dropstone import Decision
 from dropstone.testing import Call
 from dropstone_plugins.common.watches import can_watch
-from dropstone_plugins.safety.sandbox import survey
 from dropstone_plugins.safety.sandbox.bounds import Bounds
 from dropstone_plugins.safety.sandbox.seatbelt import profile
+from dropstone_plugins.safety.shared import survey
 from tests.safety.calls import bash, write
 
 needs_bubblewrap = pytest.mark.skipif(not shutil.which("bwrap"), reason="needs bubblewrap")

@@ -180,3 +180,33 @@ def test_commands_before_an_error_are_still_judged(project):
 def test_a_pattern_may_span_commands(project):
     project.config["permission"] = {"bash": {"*": "allow", "cat * | wc *": "deny"}}
     assert answers(project, "cat a | wc -l", "cat a; wc -l") == ["deny", "allow"]
+
+
+SEARCHES = ["grep -r KEY .", "grep -rn -C1 KEY", "cd sub && grep -r KEY | sort", "find . -type f | xargs grep KEY"]
+
+
+@pytest.mark.parametrize("auto", [False, True])
+def test_a_search_command_shows_no_secret_that_it_did_not_name(project, auto):
+    project[".env"], project["sub/tls.key"] = "A=hunter2\nKEY=hunter2\nURL=x://hunter2\n", "KEY hunter2"
+    project["sub/code"], project[".env.example"] = "KEY in code\n", "KEY=\n"
+    project.config["permission"] = {"bash": "allow"}
+    run = project.run(*map(bash, SEARCHES), auto=auto)
+    assert "hunter2" not in run.sent() and not run.asked
+    assert all("KEY in code" in it and "tls.key are hidden" in it and it.endswith("code: 0") for it in run.outputs)
+
+
+def test_a_search_command_shows_what_was_approved_allowed_or_only_looks_like_a_secret(project):
+    project[".env"], project[".env.test"], project["a.yml"] = "KEY=approved\n", "KEY=allowed\n", "cache.key: text\n"
+    project.config["permission"] = {"bash": "allow", "secrets": {".env.test": "allow"}}
+    run = project.run(bash("grep -H KEY .env"), bash("grep -r KEY"), bash("grep key a.yml"))
+    assert "KEY=approved" in run.outputs[0] and "KEY=allowed" in run.outputs[1] and "key: text" in run.outputs[2]
+
+
+def test_a_sweep_that_prints_no_names_meets_the_guard(project):
+    project["app/deep/.env"], project["src/a"], project["lib/a"], project["lib/node_modules/x.key"] = "", "", "", ""
+    project.config["permission"] = {"bash": "allow"}
+    sweeps = ["grep -rh KEY", "grep -r -oh KEY app", "cd app; grep -R --no-filename KEY .", "diff -rN src app"]
+    sweeps += ["git diff --no-index src app", "find . -name '.env*' -exec cat {} +"]
+    narrow = ["grep -rh KEY src lib", "grep -rh --include='*.py' KEY .", "grep -rh --exclude '.env*' KEY"]
+    narrow += ["grep -rh --exclude-dir=deep KEY", "grep -h KEY src/a", "diff src/a lib/a", "git diff app"]
+    check(project, {"ask": sweeps, "allow": narrow})

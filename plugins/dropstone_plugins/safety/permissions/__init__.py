@@ -1,11 +1,14 @@
 """Rules, guards and approvals: which calls run, which ask and which are refused."""
 
+import re
 from contextlib import AbstractAsyncContextManager
 from typing import Any
 
-from dropstone import Action, App, ConfigError, Session, Setting, ToolInput, hookimpl
+from dropstone import Action, App, ConfigError, Session, Setting, ToolInput, ToolResult, hookimpl
 from dropstone_plugins.common.sandboxing import wants_sandbox
 from dropstone_plugins.safety.permissions.settings import PERMISSION, SHELL_LISTS
+
+SEARCHERS = r"\b(\w*grep|rg|ag|ack)\b"
 
 
 @hookimpl
@@ -49,3 +52,11 @@ def tool_execute_around(input: ToolInput) -> AbstractAsyncContextManager[None] |
     from dropstone_plugins.safety.permissions.grants import Grants
 
     return input.session.root.state(Grants).running(input)
+
+
+@hookimpl
+async def tool_execute_after(input: ToolInput, output: ToolResult) -> None:
+    if not input.from_user and re.search(SEARCHERS, input.access.command):
+        from dropstone_plugins.safety.permissions.screening import screened
+
+        output.output = await screened(input, output.output)

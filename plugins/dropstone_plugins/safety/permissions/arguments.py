@@ -29,6 +29,8 @@ def named_paths(word: Word, folders: Iterable[str], creates: bool) -> Iterator[s
     if "://" in text:
         return
     ends = {text, re.sub(r"^-[a-zA-Z]+(?=[/.])", "", text), _with_home(re.split("[=@:]", text)[-1], tilde="=" in text)}
+    if re.fullmatch(r"\*?\.env\.?\*", text):  # A pattern for the program to expand, as in `find -name '.env*'`.
+        ends.add(".env")
     for folder in folders:
         for name in sorted(ends):
             if name and not DEVICES.fullmatch(name):

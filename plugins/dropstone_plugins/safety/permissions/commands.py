@@ -12,6 +12,7 @@ from dropstone_plugins.safety.permissions.needs import Need, edit_need, guard_ne
 from dropstone_plugins.safety.permissions.paths import Places
 from dropstone_plugins.safety.permissions.prefixes import pattern_for
 from dropstone_plugins.safety.permissions.rules import Subject
+from dropstone_plugins.safety.permissions.sweeps import swept_secrets
 from dropstone_plugins.safety.permissions.syntax import ASSIGNMENT, Redirect, Script, Simple, parse
 from dropstone_plugins.safety.permissions.uses import Use, file_arguments
 from dropstone_plugins.safety.permissions.words import Unclear, Word
@@ -97,6 +98,8 @@ class _Shell:
         for word, use in file_arguments(words):
             if id(word) not in passed_on:
                 yield from self._guards([word], use)
+        for path in (path for folder in self.folders.now for path in swept_secrets(words, folder)):
+            yield from guard_needs(self.places, self.places.locate(path), reads=True)
         for word in programs.outputs(words):
             yield from self._edit(word)
         if depth >= WRAPPING_LIMIT and (inner or lines):

@@ -12,8 +12,8 @@ from dropstone import ToolError
 from dropstone_plugins.common.secrets import is_secret_file
 from dropstone_plugins.safety.sandbox.bounds import Bounds
 from dropstone_plugins.safety.sandbox.seccomp import socket_filter
-from dropstone_plugins.safety.sandbox.survey import Findings, Survey, WatchedSurvey
 from dropstone_plugins.safety.shared.protected import PROTECTED_NAMES, is_within
+from dropstone_plugins.safety.shared.survey import Findings, Survey, WatchedSurvey
 
 ISOLATION = ("--unshare-all", "--cap-drop", "ALL", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc")
 MADE_ANEW = ("/dev/", "/proc/")  # Nothing of the real ones is there to hide.
