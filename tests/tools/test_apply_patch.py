@@ -168,3 +168,26 @@ def test_both_ends_of_a_move_are_judged(project, pair):
     project.config["permission"] = {"edit": {"*": "allow", "locked": "deny"}, "read": {"private": "deny"}}
     assert result_of(project, patch(*moves(pair).split("|")), auto=False).display["refused"]
     assert project[pair[0]] == b"x\n" and project[pair[1]] is None
+
+
+TWINS = "class A:\n  def f():\n    x\n\n  def g():\n    x\ndef f():\n    x\n"
+
+
+@pytest.mark.parametrize(
+    ("hunks", "line"),
+    [
+        ("@@ def f():|-    x|+new", 8),
+        ("@@   def f():|-    x|+new", 3),
+        ("@@ class A:|@@ def f():|-    x|+new", 3),
+        ("@@ def g():|-    x|+new", 6),
+        ("@@ def g():| |   def g():|-    x|+new", 6),
+        ("@@|   def g():|@@|+new", 6),
+        ("@@ -2 +2 @@ def g():|-    x|+new", 6),
+        ("@@ -3 +3 @@ def g():|-    x|+new", 3),
+        ("@@ -2 +2 @@ def gone():|-    x|+new", 3),
+    ],
+)
+def test_a_hunk_goes_where_all_its_clues_point(project, hunks, line):
+    project["a"] = TWINS
+    assert not result_of(project, patch("*** Update File: a", *hunks.split("|"))).error
+    assert project["a"].split(b"\n").index(b"new") + 1 == line

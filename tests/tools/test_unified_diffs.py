@@ -70,3 +70,15 @@ def test_of_equal_places_the_one_nearest_its_line_number_wins(project):
 def test_refusals(project, text, message):
     project["f"] = "a\nb\nc\n"
     assert message in apply(project, text).output and tree(project.path) == {"f": b"a\nb\nc\n"}
+
+
+def test_a_change_after_a_line_that_lost_its_space_is_not_dropped(project):
+    project["f"] = "a\nb\nc\n"
+    diff = "--- a/f\n+++ b/f\n@@ -1 +1 @@\n-a\n+x\n"
+    assert "line 8, '+y'" in apply(project, f"{diff}b\nc\n+y\n").output and project["f"] == b"a\nb\nc\n"
+    assert apply(project, f"```diff\n{diff}```\n- It changes a.\n").output == "Updated f."
+
+
+def test_a_blank_line_in_a_new_file_needs_no_plus(project):
+    apply(project, "--- /dev/null\n+++ b/f\n@@ -0,0 +1,3 @@\n+a\n\n+b\n")
+    assert project["f"] == b"a\n\nb\n"

@@ -69,8 +69,9 @@ class Target:
 
     def _places(self, hunks: Sequence[Hunk]) -> list[tuple[Hunk, int]]:
         places, cursor, drift = [], 0, 0
-        for number, hunk in enumerate(hunks, 1):
-            start = self._place(hunk, f"Hunk {number} of {self._name}", cursor, drift)
+        for number, (previous, hunk) in enumerate(pairwise([Hunk(), *hunks]), 1):
+            label = f"Hunk {number} of {self._name}"
+            start = cursor if _continues(previous, hunk) else self._place(hunk, label, cursor, drift)
             places.append((hunk, start))
             cursor, drift = start + len(_old(hunk)), drift if hunk.line is None else start - hunk.line
         for number, ((hunk, start), (_, limit)) in enumerate(pairwise([*places, (Hunk(), len(self._lines))]), 1):
@@ -89,12 +90,16 @@ class Target:
             if hunk.line is not None and not hunk.at_end:
                 return min(max(hunk.line + drift, cursor), len(self._lines))
             return first if hunk.anchors and not hunk.at_end else len(self._lines)
-        if first > cursor and old[0].strip() == self._readable[first - 1].strip():
-            first -= 1  # The hunk repeats its anchor.
+        if first > cursor:  # The hunk may have its anchor among its own lines.
+            anchor = self._readable[first - 1].strip()
+            starts = (first - 1 - row for row, text in enumerate(old) if text.strip() == anchor)
+            first = next((it for it in starts if it >= cursor and self._loose.find(old, it, it) == it), first)
         first = max(first, len(self._lines) - len(old)) if hunk.at_end else first
         line = first if hunk.line is None else hunk.line + drift
-        if (start := self._exact.nearest(old, first, line)) is None:
-            start = self._loose.nearest(old, first, line)
+        start = self._nearest(old, first, line)
+        if hunk.section and start is not None and start != line:  # The number is wrong; the function's name may not be.
+            heading = next(self._readable.holding(hunk.section.encode(), 0, len(self._lines)), 0)
+            start = (heading >= start + len(old) and self._nearest(old, heading, line)) or start
         if start is None:
             where = " at its end" if hunk.at_end else f" after line {first}" if first else ""
             early = self._loose.find(old, 0, cursor - 1) is not None
@@ -102,14 +107,24 @@ class Target:
             raise self._miss(f"{label} does not match the file{where}.{order}", old)
         return start
 
+    def _nearest(self, old: list[bytes], first: int, line: int) -> int | None:
+        start = self._exact.nearest(old, first, line)
+        return self._loose.nearest(old, first, line) if start is None else start
+
     def _after_anchors(self, hunk: Hunk, label: str, cursor: int) -> int:
         first = cursor
-        for anchor in (it.encode() for it in hunk.anchors):
+        for written in hunk.anchors:
+            anchor = written.strip().encode()
             if (line := self._anchor(anchor, first, len(self._lines))) is not None:
-                first = line + 1
+                first = (self._as_indented(written.encode(), line) if len(hunk.anchors) == 1 else line) + 1
             elif not _old(hunk) or self._anchor(anchor, 0, first) is None:  # An earlier hunk may share the anchor.
                 raise self._miss(f"{label}: no line has its anchor, {anchor.decode()!r}.", [anchor])
         return first
+
+    def _as_indented(self, anchor: bytes, line: int) -> int:
+        """The line that has the anchor's indentation too, if one does: a function, and not the method named alike."""
+        holding = self._readable.holding(anchor, line, len(self._lines))
+        return next((it for it in holding if self._readable[it].rstrip() == anchor), line)
 
     def _anchor(self, anchor: bytes, first: int, end: int) -> int | None:
         """The line that is the anchor, else the first that holds it."""
@@ -122,6 +137,12 @@ class Target:
 
     def _miss(self, message: str, wanted: list[bytes]) -> Miss:
         return Miss(message, self._path, nearest_text(self._data, b"\n".join(wanted)))
+
+
+def _continues(previous: Hunk, hunk: Hunk) -> bool:
+    """Whether `hunk` only adds lines, and its place is given by nothing but a hunk of context before it."""
+    unplaced = not (hunk.side("-") or hunk.anchors or hunk.at_end) and hunk.line is None
+    return unplaced and {line[0] for line in previous.lines} == {" "}
 
 
 def _old(hunk: Hunk) -> list[bytes]:

@@ -11,12 +11,13 @@ _RANGES = re.compile(r"@@ -(\d{1,12})(?:,(\d{1,12}))? \+\d+(?:,(\d{1,12}))? @@")
 
 @dataclass
 class Hunk:
-    """`lines` each start with a space, `-` or `+`. `line` and `sizes` come from a numbered `@@` header."""
+    """`lines` each start with a space, `-` or `+`. `line`, `sizes` and `section` come from a numbered `@@` header."""
 
     lines: list[str] = field(default_factory=list)
     anchors: list[str] = field(default_factory=list)
     line: int | None = None  # from 0
     sizes: tuple[int, int] | None = None
+    section: str = ""
     at_end: bool = False
     final_newline: bool | None = None  # None leaves it as the file has it
 
@@ -81,6 +82,6 @@ def start_hunk(header: str) -> Hunk:
     """From an `@@` line, which has line numbers, an anchor or nothing."""
     if ranges := _RANGES.match(header):
         first, old, new = (int(number or 1) for number in ranges.groups())
-        return Hunk(line=max(first - 1, 0) if old else first, sizes=(old, new))
-    anchor = header[2:].strip().removesuffix("@@").strip()
-    return Hunk(anchors=[anchor] if anchor.strip(".") else [])
+        return Hunk(line=max(first - 1, 0) if old else first, sizes=(old, new), section=header[ranges.end() :].strip())
+    anchor = header[2:].rstrip().removesuffix("@@").rstrip().removeprefix(" ")
+    return Hunk(anchors=[anchor] if anchor.strip(". \t") else [])

@@ -16,21 +16,25 @@ NO_FILE = "/dev/null"
 GIT = "diff --git "
 GIT_FIELDS = ("old mode", "new mode", "new file mode", "deleted file mode", "rename from", "rename to", "index")
 GIT_NOTES = ("similarity index", "dissimilarity index")
+NEXT_TEXT = ("From ", "commit ", "```")  # A message or prose follows, which may have bullets.
 UNSUPPORTED = ("GIT binary patch", "Binary files ", "copy from ", "diff --cc ")
 
 
 def parse_unified(lines: Lines) -> list[FilePatch]:
     """Text between files, such as a commit message, is passed over."""
-    patches = []
+    patches, after_hunk = [], False
     while lines.peek() is not None:
         if lines.at(*UNSUPPORTED):
             raise lines.error("binary, copy and merge diffs are not supported; use git apply")
         if lines.at(GIT) or _at_names(lines):
             patches.append(_file_patch(lines))
+            after_hunk = True
         elif lines.at("@@ -") or (patches and lines.at("@@")):
             raise lines.error("this hunk does not follow --- and +++ lines or another hunk")
+        elif after_hunk and lines.at("+", "-") and lines.peek() not in ("-- ", "--", "---"):
+            raise lines.error("this change is outside its hunk: each line before it must start with a space, - or +")
         else:
-            lines.take()
+            after_hunk &= not lines.take().startswith(NEXT_TEXT)
     return patches
 
 
@@ -53,6 +57,8 @@ def _file_patch(lines: Lines) -> FilePatch:
         raise lines.error("expected --- and +++ lines, then an @@ line")
     if patch.action == "delete" and not hunks:  # git leaves the hunk out only for an empty file.
         hunks.append(Hunk())
+    for hunk in hunks if patch.action == "add" else ():  # A new file has no context: a blank line has lost its +.
+        hunk.lines = ["+" if line == " " else line for line in hunk.lines]
     mode = fields.get("new mode") or fields.get("new file mode")
     patch.hunks, patch.executable = hunks, mode.endswith("755") if mode else None
     return patch
