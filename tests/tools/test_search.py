@@ -201,3 +201,9 @@ def test_brackets_in_a_glob_also_match_themselves(project):
 def test_grep_takes_the_escapes_of_other_dialects(project):
     project["a"] = 'from "./x"\nc:\\/d\n'
     assert project.run(grep(r"\"\.\/x\""), grep(r"\\/")).outputs == ['a:1:from "./x"', "a:2:c:\\/d"]
+
+
+@pytest.mark.parametrize("pattern", ["*.ts,*.tsx", "*.ts, *.tsx", "*.ts *.tsx", "**/*.ts|**/*.tsx"])
+def test_a_list_of_patterns_means_any_of_them(project, pattern):
+    fill(project, "a.ts src/b.tsx c.js", "a needle\n")
+    assert found(project, glob(pattern), grep(r"a\ needle", include=pattern)) == ["a.ts src/b.tsx"] * 2

@@ -11,7 +11,7 @@ from dropstone_plugins.tools.shared.globs import Glob
 from dropstone_plugins.tools.shared.ripgrep import ripgrep, walk_options
 
 PATHS_PER_RUN = 1000
-NEEDLESSLY_ESCAPED = "/\"'`!%,:;=@"  # Other dialects take a backslash before these; ripgrep 13 refuses it.
+NEEDLESSLY_ESCAPED = "/\"'`!%,:;=@ "  # Other dialects take a backslash before these; ripgrep 13 refuses it.
 LINE_OPTIONS = ("--text", "--line-number", "--column", "--byte-offset", f"--max-columns={LONG_LINE}", "--no-heading")
 
 

@@ -12,6 +12,7 @@ from dropstone import ToolError
 from dropstone_plugins.common.walking import walk
 
 MOST_ALTERNATIVES = 2000
+BY_ENDING = r"(?:\*\*/)?\*\.([\w.]+)"
 
 
 class Glob:
@@ -21,6 +22,8 @@ class Glob:
         self._prefix = os.path.join(folder, "")
         self._inverted = pattern.startswith("!")
         pattern = pattern.removeprefix("!").removeprefix(self._prefix) or "*"
+        if re.fullmatch(rf"{BY_ENDING}([,| ]+{BY_ENDING})+", pattern):  # Other tools take a list, as in `*.ts,*.tsx`.
+            pattern = f"*.{{{','.join(re.findall(BY_ENDING, pattern))}}}"
         pattern = re.sub(r"\A(\*\*/)+(?=[^/]+\Z)", "", pattern + "**" * pattern.endswith("/"))
         self._names_only = "/" not in pattern
         self._suffix = pattern.lstrip("*")  # It is all there is to the usual kind, such as *.py.
