@@ -194,3 +194,9 @@ def test_a_wrong_rule_stops_the_program_even_untrusted(project, settings, key):
 def test_rules_load_from_a_file_as_people_save_it(project):
     project["dropstone.jsonc"] = '\ufeff{\r\n// déjà\r\n"permission": {"edit": {"été/*": "deny",},},\r\n}'
     assert answers(project, write("été/a")) == ["deny"]
+
+
+def test_a_deny_of_a_folder_covers_what_is_in_it(project):
+    project.config["permission"] = {"edit": {"*": "allow", "src/gen": "deny"}, "read": {"*": "ask", "docs": "allow"}}
+    calls = write("src/gen/a/b"), write("src/general"), read("docs/a")
+    assert answers(project, *calls) == ["deny", "allow", "ask"]

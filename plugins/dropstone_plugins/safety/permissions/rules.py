@@ -66,7 +66,10 @@ class Rule:
 
     @cached_property
     def _regex(self) -> re.Pattern[str]:
-        return re.compile("|".join(fnmatch.translate(_escaped(it)) for it in _readings(self.pattern)))
+        readings = _readings(self.pattern)
+        if self.action != "allow" and set(self.pattern).isdisjoint("*? "):  # It may name a folder.
+            readings |= _readings(f"{self.pattern}/")
+        return re.compile("|".join(fnmatch.translate(_escaped(it)) for it in readings))
 
 
 def _escaped(pattern: str) -> str:
