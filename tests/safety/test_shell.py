@@ -56,6 +56,13 @@ def test_ask_and_deny_see_through_disguises(project, action):
     )
 
 
+def test_a_deny_sees_through_a_launcher(project):
+    project.config["permissions"] = {"allow": ["uv run", "npx", "pytest"], "deny": ["pip install", "prisma db push"]}
+    denied = ["python -m pip install a", ".venv/bin/python3 -m pip install a", "uv run pip install a"]
+    others = {"allow": ["uv run pip list", "npx prisma db pull"], "ask": ["poetry run pytest"]}
+    check(project, {"deny": [*denied, "npx --yes prisma db push"], **others})
+
+
 def test_braces_cannot_spell_a_denied_command(project):
     project.config |= {"permission": {"bash": "allow"}, "permissions": {"deny": ["git push"]}}
     check(project, {"ask": ["git {push,origin}", "git pu{sh,ll}"], "allow": ["git add {a,b}", "git '{push,x}'"]})

@@ -10,7 +10,7 @@ from dropstone_plugins.safety.permissions import programs
 from dropstone_plugins.safety.permissions.arguments import DEVICES, PATH_LIMIT, named_paths, spelled_out
 from dropstone_plugins.safety.permissions.needs import Need, edit_need, guard_needs, literal
 from dropstone_plugins.safety.permissions.paths import Places
-from dropstone_plugins.safety.permissions.prefixes import pattern_for
+from dropstone_plugins.safety.permissions.prefixes import launched, pattern_for
 from dropstone_plugins.safety.permissions.rules import Subject
 from dropstone_plugins.safety.permissions.sweeps import swept_secrets
 from dropstone_plugins.safety.permissions.syntax import ASSIGNMENT, Redirect, Script, Simple, parse
@@ -134,7 +134,7 @@ class _Shell:
             return self._doubt(text, "an array subscript could run a command")
         plain = programs.plainly(words) if words else []
         unquoted = [" ".join(it.text for it in part) for part in (written, words)]
-        loose = [*unquoted, " ".join(plain), " ".join([*plain[:1], *(it.text for it in words[1:])])]
+        loose = [*unquoted, " ".join(plain), launched(plain), " ".join([*plain[:1], *(it.text for it in words[1:])])]
         subject = Subject([text], [it.rstrip() for it in loose if it])
         pattern = pattern_for([it.raw for it in written if it.raw], all(it.literal for it in written))
         incidental = _is_incidental(written)

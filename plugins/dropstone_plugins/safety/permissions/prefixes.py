@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import dropwhile
 
 # Whatever their arguments, these check, list or print.
 ANY_ARGUMENTS = frozenset(
@@ -35,6 +36,12 @@ def pattern_for(words: Sequence[str], literal: bool) -> str | None:
     elif not literal or _runs_its_input(words):  # `rm $f` could be any rm.
         return None
     return None if "*" in line or "?" in line else line + " *" * bool(length)
+
+
+def launched(words: Sequence[str]) -> str:
+    """The command that a launcher such as `uv run` or `python -m` runs, if this is one."""
+    count = next((it for it in (1, 2) if " ".join(words[:it]) in LAUNCHERS), len(words))
+    return " ".join(dropwhile(lambda word: word.startswith("-"), words[count:]))
 
 
 def _runs_its_input(words: Sequence[str]) -> bool:
