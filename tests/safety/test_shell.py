@@ -116,7 +116,14 @@ def test_paths_meet_the_guards(project):
     secrets += ['cat "$PWD/sub/tls.key"', "cat $(pwd)/.env", "cat $dir/.env.local"]
     outside = ["cat ~/notes", 'cat "$HOME/notes"', "cat ../x", "ls ..", "cd; ls", "cd ..", "touch ~/new/deep", "x -I.."]
     outside += ["echo > ~/x", "(cd sub); cat ../x", "false && cd sub; cat ../x", "cd missing; cat ../x"]
-    protected = ["rm -rf .git", "cp a .git/hooks/x", "echo > dropstone.json", "sed -i s/a/b/ .dropstone/x"]
+    outside += ["cd sub && cd - && cat ../x", "pushd sub; ls; popd; cat ../x"]
+    protected = [
+        "cp -t .git a",
+        "rm -rf .git",
+        "cp a .git/hooks/x",
+        "echo > dropstone.json",
+        "sed -i s/a/b/ .dropstone/x",
+    ]
     protected += ["cd .git && echo > config", "find .git -delete", bash("echo > config", workdir=".git")]
     check(project, {"ask": [*secrets, *outside, *protected, bash("ls", workdir="..")]})
 
@@ -128,7 +135,8 @@ def test_text_that_looks_like_a_path_meets_no_guard(project):
     patterns += ["rg -t py /usr/", "sed -n /bin/p a", "awk -F/ '/dev/ {print}'", "jq .env a", "x '// TODO'"]
     values = ["cut -d/ -f1", "cut -d / a", "sort -t/ a", "tr / _", "expr 4 / 2", "git log --grep=/etc/"]
     values += ["git commit -am '/etc/x is gone'", "tar cf a --exclude .git .", "find . ! -path './.git/*' -exec x +"]
-    values += ["find . -name .git -prune -o -exec x +", "sed -n 1p dropstone.json"]
+    values += ["find . -name .git -prune -o -exec x +", "sed -n 1p dropstone.json", "cp dropstone.json a"]
+    values += ["[[ $a =~ ^b ]]", "grep -m 1 /usr/ a"]
     files = ["grep x .env", "grep -F x .env", "grep -ex .env", "grep .env -e x", "grep -rf a .env", "grep '' .env"]
     files += ["grep - .env", "grep --regexp=x .env", "grep .e*", "rg --files ..", "git grep x .env", "jq . .env"]
     files += ["awk -F/ 1 .env", "cut -d/ .env", "git commit -F .env", "find . -name .git -exec rm -r {} +"]

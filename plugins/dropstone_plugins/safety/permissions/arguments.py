@@ -28,7 +28,11 @@ def named_paths(word: Word, folders: Iterable[str], creates: bool) -> Iterator[s
     text = re.sub(r"^file://", "", spelled_out(word) if word.unknown is None else _known_part(word.text))
     if "://" in text:
         return
-    ends = {text, re.sub(r"^-[a-zA-Z]+(?=[/.])", "", text), _with_home(re.split("[=@:]", text)[-1], tilde="=" in text)}
+    ends = {
+        text,
+        re.sub(r"^-[a-zA-Z]+(?=[/.])", "", text),
+        _with_home(re.split("[=@:]", text)[-1], tilde="=" in text[1:]),
+    }
     if re.fullmatch(r"\*?\.env\.?\*", text):  # A pattern for the program to expand, as in `find -name '.env*'`.
         ends.add(".env")
     for folder in folders:

@@ -40,6 +40,7 @@ class _Folders:
     def __init__(self, now: list[str], lost: bool = False) -> None:
         self.now, self.lost = now, lost
         self._unless_chained: list[str] = []
+        self._left: list[list[str]] = []  # for `cd -` and `popd` to go back to
 
     def enter(self, command: Simple) -> None:
         if not command.chained and self._unless_chained:
@@ -48,10 +49,15 @@ class _Folders:
             self.now, self._unless_chained = self.now[:FOLDER_LIMIT], []
 
     def change(self, target: Word, certain: bool) -> None:
-        if not target.literal or target.text == "-" or len(self.now[0]) + len(target.text) > PATH_LIMIT:
+        if not target.literal or len(self.now[0]) + len(target.text) > PATH_LIMIT:
             self.lost = True
             return
-        before, self.now = self.now, [os.path.normpath(os.path.join(it, spelled_out(target))) for it in self.now]
+        before = self.now
+        if target.text != "-":
+            self.now = [os.path.normpath(os.path.join(it, spelled_out(target))) for it in before]
+            self._left.append(before)
+        else:  # Which folder it goes back to is a guess: good enough for the guards, but not to allow an edit.
+            self.now, self.lost = self._left.pop() if self._left else before, True
         if not (certain and all(map(os.path.isdir, self.now))):
             self._unless_chained += before
 
@@ -112,7 +118,7 @@ class _Shell:
     def _change_folder(self, words: list[Word], certain: bool) -> Iterator[Need]:
         targets = words[-1:] if words[-1].text == "-" else programs.operands(words, "")
         if not targets:
-            targets = [Word("~", "~") if words[0].text == "cd" else programs.UNKNOWN]
+            targets = [Word("~", "~") if words[0].text == "cd" else Word("-", "-")]
             yield from self._guards(targets)
         self.folders.change(targets[0], certain)
 

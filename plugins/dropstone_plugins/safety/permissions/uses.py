@@ -11,13 +11,31 @@ Use = Literal["reads", "may write", "writes"]
 
 TAKE_NO_FILES = frozenset({"echo", "expr", "printf", "tr"})
 READERS = frozenset(
-    {"[", "[[", "cat", "cd", "cmp", "cut", "diff", "du", "file", "find", "grep", "head", "jq", "ls", "nl", "readlink"}
+    {
+        "[",
+        "[[",
+        "cat",
+        "cd",
+        "cmp",
+        "cp",
+        "cut",
+        "diff",
+        "du",
+        "file",
+        "find",
+        "grep",
+        "head",
+        "jq",
+        "ls",
+        "nl",
+        "readlink",
+    }
     | {"realpath", "rg", "sed", "sort", "stat", "tail", "test", "tree", "wc"}
     | {f"git {it}" for it in ("add", "blame", "check-ignore", "commit", "diff", "grep", "log", "ls-files", "show")}
     | {"git status"}
 )
 # Options that turn one of those into a writer.
-WRITING_OPTIONS = {"find": r"-(delete|exec|ok)", "sed": r"-[a-zA-Z]*[iI]|--i"}
+WRITING_OPTIONS = {"cp": r"-[a-zA-Z]*[lst]|--[lst]", "find": r"-(delete|exec|ok)", "sed": r"-[a-zA-Z]*[iI]|--i"}
 WRITE_ALL = frozenset({"chmod", "mkdir", "mv", "rm", "rmdir", "tee", "touch"})
 WRITE_LAST = frozenset({"cp", "install", "ln"})
 
@@ -34,7 +52,7 @@ TEXT_OPTIONS = {
     "sort": "-t",
 }
 # Programs whose first operand is a pattern or a script, with the options before it that take a value.
-PATTERN_FIRST = {"awk": "-F -v", "git grep": "", "grep": "-A -B -C", "jq": "", "rg": "-A -B -C -g -t", "sed": ""}
+PATTERN_FIRST = {"awk": "-F -v", "git grep": "", "grep": "-A -B -C -m", "jq": "", "rg": "-A -B -C -g -m -t", "sed": ""}
 PATTERN_ELSEWHERE = r"-$|-\w*[ef]|--(ex[ep]|f|reg|source)"
 
 
