@@ -162,3 +162,10 @@ def test_redirects_are_bounded_within_and_across_hosts(site, other, fetch):
     assert "Gave up after 10 redirects" in fetch(site.redirect("/loop", "/loop")).output
     assert "Gave up after 10 redirects" in fetch(site.redirect("/", other.redirect("/", site.url))).output
     assert len(site.requests) + len(other.requests) == 22
+
+
+@pytest.mark.parametrize(
+    ("label", "codec", "text"), [("Windows-31J", "cp932", "日本"), ("windows-874", "cp874", "ไทย")]
+)
+def test_charsets_that_python_knows_by_another_name(site, fetch, label, codec, text):
+    assert fetch(site.page("/", text.encode(codec), f"text/html; charset={label}")).output == text

@@ -14,6 +14,8 @@ BINARY_TYPES = ("application/pdf", "audio/", "video/", "font/")  # Some of these
 BOMS = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 # The web reads these labels as their supersets.
 WIDER = {"ascii": "cp1252", "iso8859-1": "cp1252", "gb2312": "gb18030", "shift_jis": "cp932", "euc_kr": "cp949"}
+# Labels in common use that Python knows by another name.
+ALIASES = {"windows-31j": "cp932", "x-sjis": "cp932", "windows-874": "cp874", "x-gbk": "gbk", "iso-8859-8-i": "hebrew"}
 _DECLARED = re.compile(rb"""(?:<meta\s[^>]{0,200}?charset|<\?xml\s[^>]{0,200}?encoding)\s*=\s*["']?([\w-]+)""", re.I)
 
 
@@ -44,8 +46,9 @@ def _decode(body: bytes, header: str | None, is_markup: bool) -> str:
     declared = _DECLARED.search(body, 0, HEAD_BYTES) if is_markup else None
     # A declaration that could be read as ASCII is not in UTF-16, whatever it says.
     label = declared[1].decode() if declared and declared[1].lower() != b"utf-16" else "utf-8"
+    label = (marked or header or label).lower()
     try:
-        name = codecs.lookup(marked or header or label).name
+        name = codecs.lookup(ALIASES.get(label, label)).name
         return body.decode(WIDER.get(name, name), errors="replace")
     except (LookupError, ValueError):
         return body.decode(errors="replace")
