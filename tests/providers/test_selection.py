@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from dropstone import Agent, ConfigError, Model, Process, Usage
+from dropstone import Agent, ConfigError, Model, Options, Process, Usage
 from dropstone_plugins.providers.models.catalogue import known_facts
 from dropstone_plugins.providers.models.presets import HOSTED
 from dropstone_plugins.providers.shared.prices import priced
@@ -38,6 +38,24 @@ def test_pin_and_effort_survive_a_resume_until_overruled(project):
     runs = [project.run(resume=True), project.run(resume=True, effort="low"), project.run()]
     sent = [(run.requests[0]["model"], run.requests[0].get("reasoning_effort")) for run in runs]
     assert sent == [("pinned", "high"), ("pinned", "low"), ("m", None)]
+
+
+@pytest.mark.parametrize("flag", ["", "local/flagged"])
+async def test_later_sessions_keep_the_choices_unless_they_have_their_own(project, flag):
+    async def choices(**wanted):
+        async with app.open_session(Options(**wanted)) as later:
+            model = await later.model()
+            return model.name, model.effort
+
+    async with project.open(model="local/own", effort="low") as (earlier, _):
+        await earlier.prompt("Go.")
+    async with project.open(model=flag) as (session, _):
+        app, commands = session.app, await session.commands()
+        await session.prompt("Go.")
+        await commands["models"].run(session, "local/private")
+        await commands["effort"].run(session, "high")
+        assert await choices() == await choices(session=session.id, fork=True) == ("private", "high")
+        assert await choices(session=earlier.id) == ("own", "low")
 
 
 def test_a_depth_that_is_refused_gives_way_to_the_next_and_then_to_none(project):

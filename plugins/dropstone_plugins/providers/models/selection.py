@@ -21,9 +21,9 @@ class _Holder:
 
 
 def selection_of(session: Session) -> Selection:
-    holder = session.root.state(_Holder)
+    holder, latest = session.root.state(_Holder), session.app.state(_Holder)
     if holder.selection is None:
-        holder.selection = Selection(session.root)
+        holder.selection = latest.selection = Selection(session.root, latest.selection)
     return holder.selection
 
 
@@ -34,13 +34,18 @@ def checked_effort(level: str) -> str:
 
 
 class Selection:
-    """A main session's choices, which its subagents follow. The command line overrules what was recorded."""
+    """A main session's choices, which its subagents follow.
 
-    def __init__(self, root: Session) -> None:
+    One with no record keeps the `previous` session's, so `/new` never takes code from a local model to a hosted one.
+    """
+
+    def __init__(self, root: Session, previous: Selection | None) -> None:
         self._root, options, records = root, root.app.options, root.history.records
         self.providers = Providers(root.app)
-        self.pin: str = options.model or records.get(PIN, "")
-        self.effort = checked_effort(options.effort or records.get(EFFORT, "medium"))
+        pin, effort = (previous.pin, previous.effort) if previous else (options.model, options.effort or "medium")
+        # The command line overrules a record, until the user has chosen otherwise.
+        self.pin: str = pin if pin and pin == options.model else records.get(PIN, pin)
+        self.effort: str = checked_effort(effort if effort == options.effort else records.get(EFFORT, effort))
         self._described: dict[tuple[str, str], Model] = {}
 
     async def remember(self) -> None:
