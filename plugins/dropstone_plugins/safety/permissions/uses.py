@@ -11,26 +11,8 @@ Use = Literal["reads", "may write", "writes"]
 
 TAKE_NO_FILES = frozenset({"echo", "expr", "printf", "tr"})
 READERS = frozenset(
-    {
-        "[",
-        "[[",
-        "cat",
-        "cd",
-        "cmp",
-        "cp",
-        "cut",
-        "diff",
-        "du",
-        "file",
-        "find",
-        "grep",
-        "head",
-        "jq",
-        "ls",
-        "nl",
-        "readlink",
-    }
-    | {"realpath", "rg", "sed", "sort", "stat", "tail", "test", "tree", "wc"}
+    {"[", "[[", "cat", "cd", "cmp", "cp", "cut", "diff", "du", "file", "find", "grep", "head", "jq", "ls", "nl"}
+    | {"readlink", "realpath", "rg", "sed", "sort", "stat", "tail", "test", "tree", "wc"}
     | {f"git {it}" for it in ("add", "blame", "check-ignore", "commit", "diff", "grep", "log", "ls-files", "show")}
     | {"git status"}
 )
