@@ -13,6 +13,7 @@ DELETE_SELF, MOVE_SELF, UNMOUNT, OVERFLOW, REMOVED = 0x400, 0x800, 0x2000, 0x400
 ONLY_FOLDER, NO_FOLLOW, NOT_UNLINKED = 0x1000000, 0x2000000, 0x4000000
 CHANGES = MODIFY | ATTRIB | CLOSE_WRITE | MOVED_FROM | MOVED_TO | CREATE | DELETE | DELETE_SELF | MOVE_SELF
 EVENT = struct.Struct("iIII")
+MOUNTS = "/proc/self/mounts"
 # Others write to these behind this kernel's back.
 SHARED_FILE_SYSTEMS = ("nfs", "cifs", "smb", "9p", "fuse", "virtiofs", "vboxsf", "ceph", "lustre", "drvfs")
 
@@ -75,10 +76,15 @@ class Watches:
 
 
 def can_watch(root: str) -> bool:
-    if sys.platform != "linux" or not os.path.exists("/proc/self/mounts"):
+    return sys.platform == "linux" and os.path.exists(MOUNTS) and not is_shared(root)
+
+
+def is_shared(root: str) -> bool:
+    """Whether any of a folder is known to lie on a network or FUSE mount."""
+    if not os.path.exists(MOUNTS):
         return False
-    mounts = [line.split(" ") for line in os.fsdecode(Path("/proc/self/mounts").read_bytes()).split("\n") if line]
+    mounts = [line.split(" ") for line in os.fsdecode(Path(MOUNTS).read_bytes()).split("\n") if line]
     kinds = {mount[1].replace("\\040", " ").rstrip("/") + "/": mount[2] for mount in mounts}
     home = max((point for point in kinds if f"{root}/".startswith(point)), key=len, default="")
     involved = [kind for point, kind in kinds.items() if point == home or point.startswith(f"{root}/")]
-    return not any(kind.startswith(SHARED_FILE_SYSTEMS) for kind in involved)
+    return any(kind.startswith(SHARED_FILE_SYSTEMS) for kind in involved)

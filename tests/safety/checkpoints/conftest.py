@@ -14,3 +14,4 @@ def either_way(request, monkeypatch):
 def borrowing(monkeypatch):
     """Every repository counts as large, so its tracked files are not copied."""
     monkeypatch.setattr(repository, "LARGE_INDEX", 0)
+    monkeypatch.setattr(repository, "MOST_LOOSE", -1)

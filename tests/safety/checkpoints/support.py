@@ -97,3 +97,16 @@ class Live:
 def live(project, **options):
     with start_blocking_portal() as portal, portal.wrap_async_context_manager(project.open(**options)) as opened:
         yield Live(project, portal, *opened)
+
+
+def round_trip(project, *steps):
+    """Undo and redo must be exact. Returns what undo said."""
+    before = snapshot(project.path)
+    with live(project) as agent:
+        agent.prompt(*steps)
+        assert (after := snapshot(project.path)) != before, agent.run.outputs
+        text = agent.slash("undo").text
+        assert snapshot(project.path) == before
+        agent.slash("redo")
+        assert snapshot(project.path) == after
+    return text

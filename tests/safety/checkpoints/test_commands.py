@@ -8,22 +8,20 @@ import pytest
 from dropstone import DropstoneError
 from dropstone_plugins.common import watches
 from dropstone_plugins.safety.checkpoints import births, entries, scan, tree
-from tests.safety.checkpoints.support import GIT, bash, between, command, live, snapshot, stored_bytes, until, write
+from tests.safety.checkpoints.support import (
+    GIT,
+    bash,
+    between,
+    command,
+    live,
+    round_trip,
+    snapshot,
+    stored_bytes,
+    until,
+    write,
+)
 
 pytestmark = pytest.mark.usefixtures("either_way")
-
-
-def round_trip(project, *steps):
-    """Undo and redo must be exact. Returns what undo said."""
-    before = snapshot(project.path)
-    with live(project) as agent:
-        agent.prompt(*steps)
-        assert (after := snapshot(project.path)) != before, agent.run.outputs
-        text = agent.slash("undo").text
-        assert snapshot(project.path) == before
-        agent.slash("redo")
-        assert snapshot(project.path) == after
-    return text
 
 
 @pytest.mark.parametrize(
@@ -86,7 +84,7 @@ def test_a_small_repository_survives_the_loss_of_git(project):
 
 
 @pytest.mark.usefixtures("borrowing")
-def test_a_large_repository_is_not_copied_and_its_loss_is_admitted(project):
+def test_a_large_repository_that_was_never_packed_is_not_copied_and_its_loss_is_admitted(project):
     project["a"], project["b"] = "a" * 5000, "b" * 5000
     project.commit()
     with live(project) as agent:

@@ -1,12 +1,12 @@
 """Of the differences that a scan found after a command, which ones undo may take back."""
 
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
 
 from dropstone_plugins.safety.checkpoints import entries
 from dropstone_plugins.safety.checkpoints.births import birth_time
 from dropstone_plugins.safety.checkpoints.entries import Change, Entry, clock_tick, is_file, is_folder, lstat
 from dropstone_plugins.safety.checkpoints.objects import Objects
+from dropstone_plugins.safety.checkpoints.packs import Packs
 from dropstone_plugins.safety.checkpoints.repository import Repository
 
 
@@ -48,12 +48,14 @@ def until(changes: list[Change], ended: float) -> Iterator[Change]:
             yield change
 
 
-def with_old_content(changes: list[Change], repository: Repository | None, objects: Objects) -> Iterator[Change]:
+def with_old_content(
+    changes: list[Change], lenders: Iterable[Repository | Packs], objects: Objects
+) -> Iterator[Change]:
     """Copy what was borrowed from git now, so that undo never depends on what becomes of the repository."""
     borrowed = [it.before for it in changes if it.before and it.before.lacking == entries.IN_GIT]
-    if repository and (wanted := {it.digest for it in borrowed if not objects.has(it.digest, it.size)}):
-        with suppress(BrokenPipeError, FileNotFoundError):
-            for content in repository.contents(wanted):
+    for lender in lenders:
+        if wanted := {it.digest for it in borrowed if not objects.has(it.digest, it.size)}:
+            for content in lender.contents(wanted):
                 objects.put(content)
     for change in changes:
         if (old := change.before) and old.lacking == entries.IN_GIT:

@@ -153,6 +153,8 @@ class Ledger:
 
     def _mark(self, calls: list[Call]) -> None:
         self.calls = calls
+        if self.tracker:
+            self.tracker.hold_packs(self.commanding)
         if not calls:
             self.marker.clear()
             return

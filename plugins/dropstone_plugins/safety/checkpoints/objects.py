@@ -10,8 +10,6 @@ from stat import S_ISDIR, S_ISLNK, S_ISREG
 
 from dropstone import DropstoneError
 from dropstone_plugins.safety.checkpoints.entries import (
-    IN_GIT,
-    NO_ROOM,
     SPECIAL,
     TOO_LARGE,
     UNREADABLE,
@@ -78,8 +76,8 @@ class Objects:
         status = lstat(self.path(digest))
         return status is not None and status.st_size == size
 
-    def put(self, content: bytes, digest: str = "") -> str:
-        digest = digest or digest_of(content)
+    def put(self, content: bytes) -> str:
+        digest = digest_of(content)
         if not self.has(digest, len(content)):
             try:
                 self._write(self.path(digest), content)
@@ -106,8 +104,8 @@ class Objects:
             return Entry(0, lacking=UNREADABLE)
         return status and self.save(path, status, limit)
 
-    def save(self, path: str, status: os.stat_result, limit: int, in_git: str = "", fits: bool = True) -> Entry:
-        """An entry for a path whose status was just taken. Content whose digest is `in_git` needs no room."""
+    def save(self, path: str, status: os.stat_result, limit: int) -> Entry:
+        """An entry for a path whose status was just taken."""
         entry = unsaved(status)
         if S_ISDIR(entry.mode):
             return entry
@@ -115,20 +113,12 @@ class Objects:
             return entry._replace(lacking=SPECIAL)
         if entry.size > limit:
             return entry._replace(lacking=TOO_LARGE)
-        if not (fits or in_git):
-            return entry._replace(lacking=NO_ROOM)
         racy = is_racy(status)
         try:
             content = os.readlink(os.fsencode(path)) if S_ISLNK(entry.mode) else _read(path)
         except OSError:
             return entry._replace(lacking=UNREADABLE)
-        borrowed = (digest := digest_of(content)) == in_git and bool(content)
-        if not (borrowed or fits):
-            return entry._replace(lacking=NO_ROOM)
-        if not borrowed:
-            self.put(content, digest)
-        ctime = 0 if racy else entry.ctime
-        return Entry(entry.mode, entry.inode, len(content), entry.mtime, ctime, digest, IN_GIT if borrowed else "")
+        return Entry(entry.mode, entry.inode, len(content), entry.mtime, 0 if racy else entry.ctime, self.put(content))
 
     def _write(self, path: str, content: bytes) -> None:
         with replacing(path) as temporary, open(temporary, "xb", BLOCK, opener=_private) as file:

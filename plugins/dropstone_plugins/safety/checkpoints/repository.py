@@ -6,12 +6,14 @@ import zlib
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import cached_property
+from pathlib import Path
 
 from dropstone import Process
 from dropstone_plugins.safety.checkpoints.entries import stamp
 from dropstone_plugins.safety.checkpoints.objects import MIB
 
 LARGE_INDEX = 100_000  # bytes: about a thousand files
+MOST_LOOSE = 6_700  # objects; git packs them beyond this
 LARGEST_RULES = 10 * MIB
 
 
@@ -30,7 +32,8 @@ class Repository:
     def __init__(self, folder: str, git: Process) -> None:
         self.folder, self._git = folder, git
         self._git_dir = _follow(f"{folder}/.git", folder, f"{folder}/.git")
-        self._exclude = _follow(f"{self._git_dir}/commondir", self._git_dir, self._git_dir) + "/info/exclude"
+        common = _follow(f"{self._git_dir}/commondir", self._git_dir, self._git_dir)
+        self.objects, self._exclude = f"{common}/objects", f"{common}/info/exclude"
         self._index: tuple[float, ...] = ()
         self._listing: dict[str, bytes] | None = None
         self.version: tuple[tuple[float, ...], ...] = ()
@@ -42,9 +45,11 @@ class Repository:
             self._index, self._listing = index, None
         self.version = (index, _stamp(self._exclude))
 
-    @property
-    def large(self) -> bool:
-        return bool(self._index) and self._index[2] > LARGE_INDEX
+    def lends(self, digest: str) -> bool:
+        """A small repository is cheap to copy. So are a few loose blobs, which unlike packs cannot be held open."""
+        if not (self._index and self._index[2] > LARGE_INDEX):
+            return False
+        return self._mostly_loose or not os.access(f"{self.objects}/{digest[:2]}/{digest[2:]}", os.F_OK)
 
     def excludes(self) -> bytes:
         return read_small(self._user_excludes) + b"\n" + read_small(self._exclude)
@@ -57,15 +62,23 @@ class Repository:
     def checksum(self, folder: str) -> int:
         return zlib.crc32(self._records(folder))
 
-    def contents(self, digests: Collection[str]) -> Iterator[bytes]:
-        """Those of these blobs that git still has."""
-        with self._start("cat-file", "--batch") as git:
+    def contents(self, digests: Collection[str], descriptors: Collection[int] = ()) -> Iterator[bytes]:
+        """Those of these blobs that git still has. It inherits the `descriptors`."""
+        with (
+            suppress(BrokenPipeError, FileNotFoundError),
+            self._start("cat-file", "--batch", descriptors=descriptors) as git,
+        ):
             assert git.stdin and git.stdout
             for digest in digests:
                 os.write(git.stdin.fileno(), f"{digest}\n".encode())
                 if len(header := git.stdout.readline().split()) == 3:
                     yield git.stdout.read(int(header[2]))
                     git.stdout.read(1)
+
+    @cached_property
+    def _mostly_loose(self) -> bool:
+        """Estimated as git does, from one folder of the 256."""
+        return 256 * len(list(Path(self.objects).glob("17/*"))) > MOST_LOOSE
 
     @cached_property
     def _user_excludes(self) -> str:
@@ -96,7 +109,7 @@ class Repository:
             while chunk := git.stdout.read(1 << 16):
                 yield chunk
 
-    def _start(self, *words: str) -> subprocess.Popen[bytes]:
+    def _start(self, *words: str, descriptors: Collection[int] = ()) -> subprocess.Popen[bytes]:
         argv, pipe = [*self._git.argv, f"--git-dir={self._git_dir}", *words], subprocess.PIPE
         return subprocess.Popen(
             argv,
@@ -105,6 +118,7 @@ class Repository:
             stdin=pipe,
             stdout=pipe,
             stderr=subprocess.DEVNULL,
+            pass_fds=descriptors,
             start_new_session=True,
         )
 

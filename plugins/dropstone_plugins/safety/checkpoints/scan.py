@@ -1,13 +1,15 @@
 """One look at the disk, which brings the tree up to date."""
 
 import os
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from stat import S_IFMT, S_ISDIR
 
 from dropstone import Process
 from dropstone_plugins.common.watches import Watches
 from dropstone_plugins.safety.checkpoints import entries
+from dropstone_plugins.safety.checkpoints.comparer import Comparer
 from dropstone_plugins.safety.checkpoints.entries import (
     Change,
     Entry,
@@ -25,7 +27,7 @@ from dropstone_plugins.safety.checkpoints.tree import Folder, Tree
 
 LARGEST_SCANNED = 20 * MIB
 COPIED_AT_ONCE = 512 * MIB
-COPIED_BEFORE_BORROWING = 8 * MIB  # A small repository is copied, so it survives even the loss of `.git`.
+COPIED_BEFORE_BORROWING = 32 * MIB  # Past this, all that git holds is borrowed, whether it `lends` it or not.
 MOST_FOLDERS = 100_000
 MOST_UPDATES = 5_000
 
@@ -34,7 +36,7 @@ class Workspace:
     """A project as the scans see it. `own` is Dropstone's data folder, which may lie inside."""
 
     def __init__(self, root: str, own: str, objects: Objects, git: Process) -> None:
-        self.root, self.own, self.objects = root, own, objects
+        self.root, self.own, self.objects, self.git = root, own, objects, git
         self.tree, self.scopes, self.watches = Tree(), Scopes(git), Watches(root)
 
 
@@ -52,13 +54,14 @@ class Scan:
         self.rules_changed = self.short_of_room = False
         self._space, self._tree, self._blame, self._check = space, space.tree, blame, check
         self._tracked = lru_cache(16)(Scope.tracked)
+        self._comparer = Comparer(space.git.env)
         self._copied = 0
         self._linked = self._borrowing = False
 
     def everything(self, stamps: bool = True) -> None:
         """Without `stamps`, only the folders whose rules or tracked files have changed are looked at."""
-        self._borrowing = not self._blame
-        self._walk(self._space.root, stamps)
+        with self._borrowing_from_git():
+            self._walk(self._space.root, stamps)
         if not self._blame:
             self._tree.versions = self._space.scopes.versions()
             for unreached in self._tree.folders.keys() - self._space.scopes.keys():
@@ -73,6 +76,26 @@ class Scan:
                 walked |= self._walk(path)
         if self._linked:  # A file's other names change with it, and no event says so.
             self._walk(self._space.root)
+
+    @contextmanager
+    def _borrowing_from_git(self) -> Iterator[None]:
+        """Tracked files are taken to equal their blobs while they are compared; those that do not are then copied.
+
+        Only the bytes can tell: git calls a file clean though a filter that has since been removed altered its blob.
+        """
+        self._borrowing, self._comparer = not self._blame, Comparer(self._space.git.env)
+        try:
+            with self._comparer:
+                yield
+                self._comparer.finish()
+            self._borrowing = False
+            for path in self._comparer.unproven():
+                self._check()
+                self._touch(path)
+        except BaseException:  # What is left of the tree may be kept for the next scan.
+            for path in self._comparer.unproven():
+                self._tree.folders.pop(path.rpartition("/")[0], None)
+            raise
 
     def _touch(self, path: str) -> bool:
         """Look at one path. True if it is a folder to go into."""
@@ -144,6 +167,8 @@ class Scan:
         self._linked |= touched and status.st_nlink > 1 and not S_ISDIR(status.st_mode)
         if old and not rejudge and kind(old) == S_IFMT(status.st_mode):
             ignored = old.lacking == entries.IGNORED
+        elif rejudge and name in self._tracked(scope):  # Quicker than the rules, where the index is listed anyway.
+            ignored = path == self._space.own
         else:
             ignored = self._is_ignored(scope, name, status)
         if ignored:
@@ -167,16 +192,22 @@ class Scan:
             return ""
         if not rejudge:  # The index holds what it held, and listing it costs more than copying a few files.
             return old.digest if old and old.lacking == entries.IN_GIT else ""
-        return self._tracked(scope).get(name, "") if repository.large or self._copied > COPIED_BEFORE_BORROWING else ""
+        digest = self._tracked(scope).get(name, "")
+        return digest if digest and (self._copied > COPIED_BEFORE_BORROWING or repository.lends(digest)) else ""
 
     def _save(self, path: str, status: os.stat_result, old: Entry | None, in_git: str) -> Entry:
         if S_ISDIR(status.st_mode):
             return unsaved(status, self._barrier(path))
+        if in_git and 0 < status.st_size <= LARGEST_SCANNED:
+            self._comparer.add(path, status, in_git)
+            ctime = 0 if is_racy(status) else status.st_ctime
+            return Entry(status.st_mode, status.st_ino, status.st_size, status.st_mtime, ctime, in_git, entries.IN_GIT)
         limit = LARGEST_EDITED if self._blame and old and old.digest and old.size < LARGEST_SCANNED else LARGEST_SCANNED
         # As room runs out it goes to ever smaller files, which are the likeliest to be someone's work.
-        fits = max(status.st_size, BLOCK) <= (COPIED_AT_ONCE - self._copied) // 4
-        entry = self._space.objects.save(path, status, limit, in_git, fits)
-        self.short_of_room |= entry.lacking == entries.NO_ROOM
+        if status.st_size <= limit and max(status.st_size, BLOCK) > (COPIED_AT_ONCE - self._copied) // 4:
+            self.short_of_room = True
+            return unsaved(status, entries.NO_ROOM)
+        entry = self._space.objects.save(path, status, limit)
         if not entry.lacking:
             self._copied += max(entry.size, BLOCK)
         return entry

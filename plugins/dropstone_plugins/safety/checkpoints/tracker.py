@@ -7,9 +7,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from dropstone_plugins.common.watches import is_shared
 from dropstone_plugins.safety.checkpoints import blame
 from dropstone_plugins.safety.checkpoints.entries import Change
 from dropstone_plugins.safety.checkpoints.objects import MIB, digest_of, replacing
+from dropstone_plugins.safety.checkpoints.packs import Packs
+from dropstone_plugins.safety.checkpoints.repository import Repository
 from dropstone_plugins.safety.checkpoints.scan import Scan, Workspace
 
 MOST_APPENDED = 4 * MIB
@@ -24,6 +27,7 @@ class Tracker:
         self.hidden: list[str] = []  # paths that have ceased to be covered, until someone takes note
         self._cache = space.objects.folder / "trees" / digest_of(os.fsencode(space.root))
         self._file: BinaryIO | None = None
+        self._packs, self._local = Packs(space.git), not is_shared(space.root)
         self._written = 0
         self._touched: set[str] | None = None  # None when only a scan can tell
         self._rules_changed = False
@@ -64,6 +68,13 @@ class Tracker:
             self._rules_changed = False
         self._save(scan)
 
+    def hold_packs(self, commanding: bool) -> None:
+        """Not on a network mount, where a folder cannot be removed while a file in it is open."""
+        if not commanding:
+            self._packs.release()
+        elif self._local and (repository := self.space.scopes.repositories.get(self.space.root)):
+            self._packs.hold(repository)
+
     def settle(self, started: float, keep: Callable[[list[Change]], None]) -> None:
         """Hand what a command changed to `keep`. Only then is the state before it forgotten."""
         scan = self._look(Scan(self.space, True, lambda: None))
@@ -81,6 +92,7 @@ class Tracker:
 
     def close(self) -> None:
         self.space.watches.close()
+        self._packs.release()
         if self._file:
             with suppress(OSError):
                 self._file.close()
@@ -96,7 +108,8 @@ class Tracker:
 
     def _blamed(self, changes: list[Change], started: float) -> list[Change]:
         repository = self.space.scopes.repositories.get(self.space.root)
-        return list(blame.with_old_content([*blame.without_arrivals(changes, started)], repository, self.space.objects))
+        lenders: list[Repository | Packs] = [repository, self._packs] if repository else [self._packs]
+        return list(blame.with_old_content([*blame.without_arrivals(changes, started)], lenders, self.space.objects))
 
     def _save(self, scan: Scan) -> None:
         self.short_of_room |= scan.short_of_room
