@@ -162,6 +162,22 @@ def test_what_was_moved_into_view_is_not_removed(project):
     assert all(project[name] for name in ("x", "out/o", "here/p", "single")) and project["made"] is None
 
 
+@pytest.mark.parametrize(
+    ("line", "successor"),
+    [
+        ("gzip data/huge.csv", "data/huge.csv.gz"),
+        ("tar czf data.tar.gz data; rm -r data", "data.tar.gz"),
+        ("base64 .env > .env.b64; rm .env", ".env.b64"),
+    ],
+)
+def test_what_replaced_a_file_that_cannot_come_back_stays(project, monkeypatch, line, successor):
+    monkeypatch.setattr(scan, "LARGEST_SCANNED", 1000)
+    project["data/huge.csv"], project[".gitignore"], project[".env"], project["small"] = "h" * 2000, ".env", "k", "s"
+    project.run(bash(f"{line}; gzip small; touch .other"))
+    assert f"{successor}: may be all that is left" in command(project, "undo").text and project[successor]
+    assert (project["small"], project["small.gz"], project[".other"]) == (b"s", None, None)
+
+
 def test_a_file_that_is_set_aside_and_brought_back_is_covered(project):
     project["a"], project["b"] = "a\n", "b\n"
     until(lambda: time.time() - (project.path / "b").stat().st_ctime > 0.1)

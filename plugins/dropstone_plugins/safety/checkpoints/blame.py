@@ -1,5 +1,6 @@
 """Of the differences that a scan found after a command, which ones undo may take back."""
 
+import os
 from collections.abc import Iterable, Iterator
 
 from dropstone_plugins.safety.checkpoints import entries
@@ -24,6 +25,28 @@ def without_arrivals(changes: list[Change], started: float) -> Iterator[Change]:
             yield Change(path, None, after._replace(lacking=entries.MOVED_IN))
         else:
             yield Change(path, before, after)
+
+
+def without_successors(changes: list[Change]) -> Iterator[Change]:
+    """After `gzip huge`, undo cannot bring `huge` back, so `huge.gz` must stay. Only their names connect the two."""
+    removed = {path for path, _, after in changes if after is None}
+    lost = set()
+    for path, before, _ in changes:
+        if before and not before.covered:
+            place = path
+            while place in removed:  # An archive is named after the folder.
+                lost.add(_stem(place))
+                place = os.path.dirname(place)
+    for path, before, after in changes:
+        if lost and not before and after and after.digest and after.covered and _stem(path) in lost:
+            yield Change(path, None, after._replace(lacking=entries.MADE_FROM_LOST))
+        else:
+            yield Change(path, before, after)
+
+
+def _stem(path: str) -> str:
+    dot = path.find(".", path.rfind("/") + 2)
+    return path if dot < 0 else path[:dot]
 
 
 def _identity(entry: Entry) -> tuple[int, int, float]:

@@ -17,6 +17,7 @@ UNREADABLE = "unreadable"
 SPECIAL = "not a regular file"
 GONE_FROM_GIT = "its old content was removed from git"
 MOVED_IN = "moved here from a place that is not covered"
+MADE_FROM_LOST = "may be all that is left of a removed file that was not covered"
 AFTER_CRASH = "changed after the command's record was cut short"
 
 

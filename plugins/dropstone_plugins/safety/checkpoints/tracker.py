@@ -109,7 +109,9 @@ class Tracker:
     def _blamed(self, changes: list[Change], started: float) -> list[Change]:
         repository = self.space.scopes.repositories.get(self.space.root)
         lenders: list[Repository | Packs] = [repository, self._packs] if repository else [self._packs]
-        return list(blame.with_old_content([*blame.without_arrivals(changes, started)], lenders, self.space.objects))
+        changes = list(blame.without_arrivals(changes, started))
+        changes = list(blame.with_old_content(changes, lenders, self.space.objects))
+        return list(blame.without_successors(changes))
 
     def _save(self, scan: Scan) -> None:
         self.short_of_room |= scan.short_of_room
