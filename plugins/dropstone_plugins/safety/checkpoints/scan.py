@@ -27,7 +27,7 @@ from dropstone_plugins.safety.checkpoints.tree import Folder, Tree
 
 LARGEST_SCANNED = 20 * MIB
 COPIED_AT_ONCE = 512 * MIB
-COPIED_BEFORE_BORROWING = 32 * MIB  # Past this, all that git holds is borrowed, whether it `lends` it or not.
+COPIED_BEFORE_BORROWING = 64 * MIB  # Past this, all that git holds is borrowed, whether it `lends` it or not.
 MOST_FOLDERS = 100_000
 MOST_UPDATES = 5_000
 
