@@ -149,11 +149,36 @@ class TestSecrets:
         run = confined(project, bash("test -e /proc/self/environ"), bash("echo > /dev/null"))
         assert [result.error for result in run.results] == [False, False]
 
-    def test_git_still_works_beside_a_tracked_key(self, project):
-        project["test.key"], project["a"] = "hunter2", "one\n"
+    @pytest.mark.parametrize("index_option", ["--index-version 2", "--index-version 4", "--split-index"])
+    def test_git_passes_over_those_that_it_tracks(self, project, index_option):
+        project["tests/tls.key"], project["settings/dev"], project["a"] = "hunter2", "hunter2", "one\n"
+        (project.path / ".env").symlink_to("settings/dev")
         project.commit()
-        run = confined(project, bash("echo two > a; git status --short && git diff a"))
-        assert "+two" in run.outputs[0] and not run.results[0].error
+        project.sh(f"git update-index {index_option}")
+        project["settings/dev"], before = "hunter2, changed", project[".git/index"]
+        run = confined(project, bash("echo two > a; git status --short && git diff HEAD"), bash("cat .env tests/*"))
+        assert run.outputs[0].startswith(" M a\ndiff") and run.outputs[0].endswith("+two\nExit code: 0")
+        assert "hunter2" not in run.sent() and project[".git/index"] == before
+
+    def test_git_sees_what_the_user_stages_while_a_job_runs(self, project):
+        def user_stages(_):
+            project["b"], project["new.key"] = "b", "hunter2"
+            project.sh("git add b new.key")
+            return bash("git status --short && git diff")
+
+        project[".env"] = "hunter2"
+        project.commit()
+        started = bash("until [ -e /tmp/began ]; do sleep 0.02; done")
+        run = confined(project, bash("touch /tmp/began; sleep 60", background=True), started, user_stages)
+        assert run.outputs[2] == "A  b\nA  new.key\nExit code: 0"
+
+    def test_passing_over_them_runs_no_hook_of_the_repository(self, project):
+        project[".env"] = "hunter2"
+        project.commit()
+        project[".git/hooks/post-index-change"] = "#!/bin/sh\ntouch ~/ran\n"
+        (project.path / ".git/hooks/post-index-change").chmod(0o755)
+        assert confined(project, bash("git diff")).outputs == ["Exit code: 0"]
+        assert not (project.home / "ran").exists()
 
     def test_spilled_output_stays_readable(self, project):
         run = confined(project, bash("seq 5000"), bash("grep -rhx 2500 ~/.local/share/dropstone"))

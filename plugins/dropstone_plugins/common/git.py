@@ -9,9 +9,10 @@ from dropstone_plugins.common.processes import capture, prepare_process
 INERT = ("--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "log.showSignature=false")
 
 
-async def git(session: Session, *words: str) -> bytes | None:
+async def git(session: Session, *words: str, index: str = "") -> bytes | None:
     """The output of a git command at the project's root; None if it fails or git is missing."""
-    process = await prepare_process(session, ["git", *INERT, *words], session.app.root, {"DROPSTONE_EMPTY": ""})
+    env = {"DROPSTONE_EMPTY": ""} | ({"GIT_INDEX_FILE": index} if index else {})
+    process = await prepare_process(session, ["git", *INERT, *words], session.app.root, env)
     try:
         code, output = await capture(process)
     except FileNotFoundError:

@@ -1,6 +1,7 @@
 """What a confined command may write and read, whatever enforces it."""
 
 import os
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from dropstone import Session
@@ -25,6 +26,7 @@ class Bounds(NamedTuple):
     protected: list[str]
     hidden: list[str]
     readable: list[str]  # even inside a hidden folder
+    stand_ins: Mapping[str, str] = {}  # for a file, another to show in its place
 
 
 def bounds_of(session: Session, temporary: str) -> Bounds:

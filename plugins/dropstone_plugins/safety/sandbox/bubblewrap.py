@@ -110,6 +110,7 @@ class Bubblewrap:
         mounts: dict[str, Mount] = {it: ("--bind", it, it) for it in (bounds.temporary, self._root) if it}
         mounts.setdefault("/tmp", ("--bind", bounds.temporary, "/tmp"))
         mounts |= {it: ("--ro-bind", it, it) for it in shown if os.path.exists(it)}
+        mounts |= {path: ("--ro-bind", other, path) for path, other in bounds.stand_ins.items()}
         for path in sorted(hidden):
             nearest = next((mounts[it] for it in _ancestors(path) if it in mounts), ("",))
             if nearest[0] != "--tmpfs" and nearest[1:] != (bounds.temporary, "/tmp") and path != self._root:

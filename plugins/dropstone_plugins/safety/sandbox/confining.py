@@ -16,6 +16,7 @@ from dropstone import Alert, App, ConfigError, Notice, Process, Session, ToolInp
 from dropstone_plugins.common.folders import OpenFolders
 from dropstone_plugins.safety.sandbox.bounds import Bounds, bounds_of
 from dropstone_plugins.safety.sandbox.bubblewrap import Bubblewrap
+from dropstone_plugins.safety.sandbox.git_index import IndexCopy
 from dropstone_plugins.safety.sandbox.seatbelt import Seatbelt
 from dropstone_plugins.safety.shared.confinement import Confinement
 from dropstone_plugins.safety.shared.protected import PROTECTED_NAMES
@@ -72,8 +73,8 @@ class Sandbox:
     @asynccontextmanager
     async def opened(self, session: Session) -> AsyncIterator[None]:
         self._session, self._mechanism, self._lock = session, _mechanism(session.app), anyio.Lock()
-        with _temporary_folder() as folder:
-            self._temporary = os.path.realpath(folder)
+        with _temporary_folder() as folder, _temporary_folder() as own_folder:
+            self._temporary, self._index = os.path.realpath(folder), IndexCopy(session, os.path.realpath(own_folder))
             session.state(OpenFolders).add(Path(self._temporary))
             session.state(Confinement).active = True
             try:
@@ -85,6 +86,7 @@ class Sandbox:
     async def confine(self, process: Process) -> None:
         bounds = bounds_of(self._session, self._temporary)
         async with self._lock:
+            bounds = await self._index.shown_in(bounds)
             process.argv = await anyio.to_thread.run_sync(self._mechanism.wrap, process.argv, process.cwd, bounds)
         process.env["TMPDIR"] = self._temporary
 
