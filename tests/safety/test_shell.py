@@ -198,6 +198,7 @@ def test_a_pattern_may_span_commands(project):
 
 
 SEARCHES = ["grep -r KEY .", "grep -rn -C1 KEY", "cd sub && grep -r KEY | sort", "find . -type f | xargs grep KEY"]
+SEARCHES += ["grep -rn --color=always KEY .", "grep -r KEY $PWD", "cd sub; grep -r KEY .."]
 
 
 @pytest.mark.parametrize("auto", [False, True])
@@ -222,6 +223,8 @@ def test_a_sweep_that_prints_no_names_meets_the_guard(project):
     project.config["permission"] = {"bash": "allow"}
     sweeps = ["grep -rh KEY", "grep -r -oh KEY app", "cd app; grep -R --no-filename KEY .", "diff -rN src app"]
     sweeps += ["git diff --no-index src app", "find . -name '.env*' -exec cat {} +"]
+    sweeps += ["grep -rh src", "grep -rh KEY a*", "rg --hidden -I KEY", "rg -uu --heading KEY app"]
     narrow = ["grep -rh KEY src lib", "grep -rh --include='*.py' KEY .", "grep -rh --exclude '.env*' KEY"]
     narrow += ["grep -rh --exclude-dir=deep KEY", "grep -h KEY src/a", "diff src/a lib/a", "git diff app"]
+    narrow += ["grep -rh KEY src/a", "grep -rh KEY src/*", "grep -rh app src", "rg -I KEY", "rg --hidden -n KEY"]
     check(project, {"ask": sweeps, "allow": narrow})

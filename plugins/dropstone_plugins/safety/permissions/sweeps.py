@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 from dropstone_plugins.safety.permissions import programs
-from dropstone_plugins.safety.permissions.arguments import spelled_out
+from dropstone_plugins.safety.permissions.arguments import named_paths
+from dropstone_plugins.safety.permissions.uses import file_arguments
 from dropstone_plugins.safety.permissions.words import Word
 
 # The options that a command must have to do so.
@@ -14,6 +15,7 @@ SWEEPS = {
     "diff": (),
     "git diff": ("--no-index",),
     "grep": (r"-[a-zA-Z]*[rR].*|--recursive", r"-[a-zA-Z]*h.*|--no-filename"),
+    "rg": (r"--hidden|-[a-zA-Z]*(\.|uu).*", r"-[a-zA-Z]*[Ip].*|--(no-filename|heading|pretty|json)"),
 }
 FOLDER_LIMIT = 2000
 INSTALLED = ("node_modules", "site-packages")  # Their keys are published samples.
@@ -25,10 +27,10 @@ def swept_secrets(words: list[Word], start: str) -> Iterator[str]:
         if all(any(re.fullmatch(option, word.text) for word in words) for option in SWEEPS[key]):
             from dropstone_plugins.safety.shared.survey import Survey
 
-            paths = [os.path.join(start, spelled_out(word)) for word in words[1:] if word.text]
-            folders = list(filter(os.path.isdir, paths)) or [start] * (key == "grep")
+            paths = [it for word, _ in file_arguments(words) for it in named_paths(word, [start], creates=False)]
+            paths = list(filter(os.path.exists, paths)) or [start] * (key in ("grep", "rg"))
             skipped = (*INSTALLED, *_values(words, "--exclude-dir"))
-            for folder in folders:
+            for folder in filter(os.path.isdir, paths):
                 secrets = Survey(folder, skipped, FOLDER_LIMIT).look().secrets
                 yield from (path for path in secrets if _is_included(words, os.path.basename(path)))
 
