@@ -49,6 +49,14 @@ def test_dialects_and_wrong_numbers(project, text):
     assert apply(project, text).output == "Updated f." and tree(project.path) == {"f": b"a\nx\nc\n"}
 
 
+def test_empty_files_in_folders_named_like_the_prefixes_of_git(project):
+    project["a/__init__.py"], project["__init__.py"], project["a/run"] = "", "", ""
+    project.commit()
+    project.sh("rm a/__init__.py; chmod +x a/run; mkdir b; touch b/new; git add -A")
+    text = project.sh("git diff --cached --no-renames; git reset -q --hard")
+    assert apply(project, text).output == "Deleted a/__init__.py.\nUpdated a/run.\nCreated b/new."
+
+
 def test_of_equal_places_the_one_nearest_its_line_number_wins(project):
     project["f"] = "x\n.\n.\n.\nx\n.\n.\n.\nx\n"
     apply(project, "--- a/f\n+++ b/f\n@@ -6 +6 @@\n-x\n+y\n")

@@ -43,7 +43,7 @@ def _at_names(lines: Lines) -> bool:
 
 
 def _file_patch(lines: Lines) -> FilePatch:
-    old = new = _git_name(lines.take()) if lines.at(GIT) else ""
+    old, new = _git_names(lines.take()) if lines.at(GIT) else ("", "")
     fields, hunks = _git_fields(lines), []
     if _at_names(lines):
         old, new = _unquoted(lines.take()[4:]), _unquoted(lines.take()[4:])
@@ -64,10 +64,10 @@ def _file_patch(lines: Lines) -> FilePatch:
     return patch
 
 
-def _git_name(header: str) -> str:
-    """The name in `diff --git a/NAME b/NAME`, for a change that has no --- line. It may hold spaces."""
-    both = header.removeprefix(GIT)
-    return _unquoted(both[: len(both) // 2]).removeprefix("a/")
+def _git_names(header: str) -> tuple[str, str]:
+    """Those of `diff --git a/NAME b/NAME`, for a change that has no --- line. They may hold spaces."""
+    both = header.removeprefix(GIT).strip()
+    return _unquoted(both[: len(both) // 2]), _unquoted(both[len(both) // 2 :])
 
 
 def _git_fields(lines: Lines) -> dict[str, str]:
