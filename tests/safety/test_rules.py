@@ -196,6 +196,11 @@ def test_rules_load_from_a_file_as_people_save_it(project):
     assert answers(project, write("été/a")) == ["deny"]
 
 
+def test_a_denied_command_is_no_folder(project):
+    project.config["permission"] = {"bash": {"*": "allow", "env": "deny"}}
+    assert answers(project, "env", "env/bin/pytest") == ["deny", "allow"]
+
+
 def test_a_deny_of_a_folder_covers_what_is_in_it(project):
     project.config["permission"] = {"edit": {"*": "allow", "src/gen": "deny"}, "read": {"*": "ask", "docs": "allow"}}
     calls = write("src/gen/a/b"), write("src/general"), read("docs/a")

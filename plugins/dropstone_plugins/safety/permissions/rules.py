@@ -67,7 +67,8 @@ class Rule:
     @cached_property
     def _regex(self) -> re.Pattern[str]:
         readings = _readings(self.pattern)
-        if self.action != "allow" and set(self.pattern).isdisjoint("*? "):  # It may name a folder.
+        may_be_folder = self.key != "bash" and set(self.pattern).isdisjoint("*? ")
+        if self.action != "allow" and may_be_folder:
             readings |= _readings(f"{self.pattern}/")
         return re.compile("|".join(fnmatch.translate(_escaped(it)) for it in readings))
 
