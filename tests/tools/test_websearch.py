@@ -133,3 +133,8 @@ def test_a_missing_address_stops_the_program(project, setting):
     project.config["websearch"] = setting
     with pytest.raises(ConfigError, match=r"dropstone\.json: websearch\.url"):
         project.run()
+
+
+def test_a_moved_endpoint_is_named_and_not_followed(site, search):
+    site.redirect("/mcp", "/new")
+    assert search().output.endswith("HTTP 302 Found, pointing to /new.") and len(site.requests) == 1

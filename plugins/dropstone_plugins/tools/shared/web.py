@@ -83,6 +83,8 @@ def _inflate(packed: bytes, encoding: str) -> bytes:
 def status_line(response: httpx.Response) -> str:
     """What went wrong. A rate limit is named as one, with the wait if the server gives it."""
     line = f"{response.url.netloc.decode()} answered HTTP {response.status_code} {response.reason_phrase}".strip()
+    if response.has_redirect_location:
+        return f"{line}, pointing to {response.headers['location'].partition('?')[0][:200]}."
     if response.status_code != httpx.codes.TOO_MANY_REQUESTS:
         return f"{line}."
     wait = response.headers.get("retry-after", "")[:40]
