@@ -47,6 +47,7 @@ def test_replace_all_follows_each_lines_ending(project):
         (b"caf\xe9\n", "caf\ufffd", "z", "not UTF-8"),
         (b"caf\xe9 x\n", "x", "\ufffd", "not UTF-8"),
         ("x\n".encode("utf-16"), "x", "yz", "is UTF-16"),
+        ("x=1\n".encode("utf-16"), "x=1", "x=2", "is UTF-16"),
         (b"x\n", "x", "\ud83d", "surrogate"),
     ],
 )
@@ -152,3 +153,9 @@ def test_a_link_to_itself_stays(project, call, auto):
     result = result_of(project, call, auto=auto, answers=[Decision("once")])
     assert result.error and "link" in result.output and "Plugin" not in result.output
     assert os.readlink(project.path / "f") == "f"
+
+
+def test_the_model_is_told_when_it_mixes_encodings(project):
+    project["old"], project["new"] = b"caf\xe9 a b\n", "café a\n"
+    outputs = project.run(edit("old", " a", " z"), edit("new", " a", " é"), edit("old", "b", "é")).outputs
+    assert outputs[:2] == ["Updated old.", "Updated new."] and "It is not UTF-8, but" in outputs[2]

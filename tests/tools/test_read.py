@@ -82,3 +82,13 @@ def test_what_cannot_be_read(project):
     typo, pipe = project.run(read("confg.json"), read("pipe")).results
     assert typo.error and typo.output == "confg.json does not exist. Similar names in its folder: config.json."
     assert pipe.error and "not a regular file" in pipe.output
+
+
+def test_utf16_is_named(project):
+    project["requirements.txt"] = "rich\r\n".encode("utf-16")
+    assert project.run(read("requirements.txt")).outputs[0].startswith("requirements.txt is UTF-16")
+
+
+def test_a_name_that_only_looks_the_same_is_spelled_out(project):
+    project["1.00\u202fPM.png"] = ""
+    assert project.run(read("1.00 PM.png")).outputs[0].endswith(r"folder: '1.00\u202fPM.png'.")

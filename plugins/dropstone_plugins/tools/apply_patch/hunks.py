@@ -10,7 +10,7 @@ from dropstone import ToolError
 from dropstone_plugins.tools.apply_patch.lines import FileLines, Index
 from dropstone_plugins.tools.apply_patch.patches import Hunk
 from dropstone_plugins.tools.shared.changes import Miss
-from dropstone_plugins.tools.shared.content import newline_at, plain, split_bom
+from dropstone_plugins.tools.shared.content import newline_at, plain, refuse_utf16, split_bom
 from dropstone_plugins.tools.shared.nearest import nearest_text
 
 
@@ -18,6 +18,7 @@ class Target:
     """The file that hunks are for."""
 
     def __init__(self, data: bytes, path: Path, name: str) -> None:
+        refuse_utf16(data, name)
         self._path, self._name = path, name
         self._bom, self._data = split_bom(data)
         self._lines = FileLines(self._data)

@@ -7,7 +7,7 @@ from itertools import islice
 
 from dropstone import ToolError, ToolInput
 from dropstone_plugins.tools.shared.changes import UNKNOWN, Miss, load
-from dropstone_plugins.tools.shared.content import has_bare_returns, newline_at, restyled
+from dropstone_plugins.tools.shared.content import has_bare_returns, newline_at, refuse_utf16, restyled
 from dropstone_plugins.tools.shared.nearest import nearest_text
 from dropstone_plugins.tools.shared.saving import Change
 
@@ -22,6 +22,7 @@ def plan(call: ToolInput) -> list[Change]:
     if not old:
         raise ToolError("oldString is empty. To create or fill a file, use write.")
     data = load(path, name)
+    refuse_utf16(data, name)
     if has_bare_returns(data):
         old, new = old.replace(b"\n", b"\r"), new.replace(b"\n", b"\r")
     pattern = re.compile(re.escape(old).replace(b"\\\n", rb"\r?\n" if b"\r" in data else b"\n"))

@@ -12,7 +12,7 @@ import anyio.to_thread
 
 from dropstone import Image, ToolError, ToolInput, ToolResult
 from dropstone_plugins.common.images import LARGEST_IMAGE, image_type
-from dropstone_plugins.tools.shared.content import SNIFFED_BYTES, is_binary
+from dropstone_plugins.tools.shared.content import SNIFFED_BYTES, is_binary, refuse_utf16
 from dropstone_plugins.tools.shared.pages import PAGE_LINES, counted, fitting, page_bytes
 from dropstone_plugins.tools.shared.paths import missing, shown
 from dropstone_plugins.tools.shared.seen import fingerprint, remember
@@ -64,6 +64,7 @@ def _read_file(path: Path, name: str, window: Window) -> ToolResult:
                 raise ToolError(f"{name} is an image of {size:,} bytes, over {LARGEST_IMAGE:,}. Scale a copy down.")
             image = Image(media_type, base64.b64encode(start + file.read()).decode())
             return ToolResult(f"{name} is attached as an image.", images=[image], display={"summary": "image"})
+        refuse_utf16(start, name)
         if is_binary(start) or start.startswith(b"%PDF-"):
             return ToolResult(f"{name} is a binary file of {size:,} bytes.", display={"summary": "binary file"})
         if not start.removeprefix(BOM_UTF8):

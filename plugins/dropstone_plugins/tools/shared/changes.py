@@ -2,7 +2,6 @@
 
 import os
 import stat
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -10,7 +9,7 @@ import anyio.to_thread
 
 from dropstone import ToolError, ToolInput, ToolResult, describe
 from dropstone_plugins.common.reading import judge_reading
-from dropstone_plugins.tools.shared.content import is_binary
+from dropstone_plugins.tools.shared.content import is_binary, mixes_encodings
 from dropstone_plugins.tools.shared.diffs import unified_diff
 from dropstone_plugins.tools.shared.paths import missing, shown
 from dropstone_plugins.tools.shared.saving import Change, save
@@ -82,7 +81,8 @@ async def carry_out(call: ToolInput, plan: Plan) -> ToolResult:
         try:
             save(changes)
         except OSError as error:
-            raise ToolError(f"Could not save: {error}") from error
+            hint = ". Its folder must be writable too." * isinstance(error, PermissionError)
+            raise ToolError(f"Could not save: {error}{hint}") from error
         seen.update({it.path: fingerprint(it.path) for it in known if it.path.is_file()})
         return ToolResult("\n".join(_describe(it, cwd) for it in changes), display={"diff": diff})
 
@@ -108,8 +108,6 @@ def _checked(call: ToolInput, plan: Plan) -> Sequence[Change]:
 
 def _check_encoding(change: Change, cwd: Path) -> None:
     before, after = change.before or b"", change.after or b""
-    if before != after and before[:2] == after[:2] in (BOM_UTF16_LE, BOM_UTF16_BE):
-        raise ToolError(f"{shown(change.path, cwd)} is UTF-16, and UTF-8 text would garble it. Use a command.")
     if not after.isascii() and after.count(UNKNOWN) > before.count(UNKNOWN):
         try:
             before.decode()
@@ -138,4 +136,6 @@ def _describe(change: Change, cwd: Path) -> str:
         return f"Moved {shown(change.source, cwd)} to {name}."
     if change.before == change.after and change.executable is None:
         return f"{name} already reads like this. Its line endings are kept."
+    if mixes_encodings(change.before or b"", change.after or b""):
+        return f"Updated {name}. It is not UTF-8, but your new characters are: they may need converting."
     return f"{'Created' if change.before is None else 'Deleted' if change.after is None else 'Updated'} {name}."

@@ -1,12 +1,14 @@
 """Between a file's bytes and the model's text, which has no BOM, no carriage returns and only valid characters."""
 
-from codecs import BOM_UTF8
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Sequence
 from pathlib import Path
 
+from dropstone import ToolError
 from dropstone_plugins.tools.shared.diffs import changed_blocks, split_lines
 
 SNIFFED_BYTES = 8192
+ASCII = bytes(range(128))
 
 
 def first_bytes(path: Path | str) -> bytes:
@@ -20,6 +22,18 @@ def first_bytes(path: Path | str) -> bytes:
 
 def is_binary(data: bytes) -> bool:
     return data.find(b"\0", 0, SNIFFED_BYTES) >= 0
+
+
+def refuse_utf16(data: bytes, name: str) -> None:
+    if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        raise ToolError(f"{name} is UTF-16, and this tool works in UTF-8. Use a command, such as iconv.")
+
+
+def mixes_encodings(before: bytes, after: bytes) -> bool:
+    """Whether UTF-8 characters were added to a file that still has bytes of another encoding."""
+    if before.isascii() or len(valid := after.decode(errors="ignore").encode()) == len(after):
+        return False
+    return len(valid.translate(None, ASCII)) > len(before.decode(errors="ignore").encode().translate(None, ASCII))
 
 
 def split_bom(data: bytes) -> tuple[bytes, bytes]:
