@@ -191,3 +191,14 @@ def test_a_hunk_goes_where_all_its_clues_point(project, hunks, line):
     project["a"] = TWINS
     assert not result_of(project, patch("*** Update File: a", *hunks.split("|"))).error
     assert project["a"].split(b"\n").index(b"new") + 1 == line
+
+
+def test_an_anchor_whose_block_holds_both_places_does_not_choose(project):
+    method = "    def {}(self):\n        check()\n        return 1\n\n"
+    project["f"] = before = "class A:\n" + method.format("one") + method.format("two")
+    vague, clear = (
+        patch("*** Update File: f", anchor, "-        return 1", "+        return 2")
+        for anchor in ("@@ class A:", "@@ def one(self):")
+    )
+    assert "fits at line 4 and at line 8" in project.run(vague, clear).outputs[0]
+    assert project["f"] == before.replace("1", "2", 1).encode()

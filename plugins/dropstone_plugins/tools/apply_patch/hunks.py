@@ -76,14 +76,23 @@ class Target:
             places.append((hunk, start))
             cursor, drift = start + len(_old(hunk)), drift if hunk.line is None else start - hunk.line
         for number, ((hunk, start), (_, limit)) in enumerate(pairwise([*places, (Hunk(), len(self._lines))]), 1):
-            if (old := _old(hunk)) and not (hunk.anchors or hunk.at_end or hunk.line is not None):
+            if (old := _old(hunk)) and not (hunk.at_end or hunk.line is not None):
                 index = self._exact if self._exact.find(old, start, start) == start else self._loose
-                if (other := index.find(old, start + 1, limit - len(old))) is not None:
+                other = index.find(old, start + 1, limit - len(old))
+                if other is not None and not self._anchor_chooses(hunk, start, other):
                     raise ToolError(
                         f"Hunk {number} of {self._name} fits at line {start + 1} and at line {other + 1}. "
-                        "Nothing was changed. Add context, or name an earlier line after @@."
+                        "Nothing was changed. Add context, or name a line just before it after @@."
                     )
         return places
+
+    def _anchor_chooses(self, hunk: Hunk, start: int, other: int) -> bool:
+        """Whether the anchor is right at `start`, or its block ends before `other`. A class may hold both."""
+        if not hunk.anchors:
+            return False
+        row = max(self._readable.holding(hunk.anchors[-1].strip().encode(), 0, start + len(_old(hunk))), default=start)
+        depth, between = _indent(self._readable[row]), (self._readable[it] for it in range(start, other + 1))
+        return row >= start - 1 or any(line.strip() and _indent(line) <= depth for line in between)
 
     def _place(self, hunk: Hunk, label: str, cursor: int, drift: int) -> int:
         old, first = _old(hunk), self._after_anchors(hunk, label, cursor)
@@ -144,6 +153,10 @@ def _continues(previous: Hunk, hunk: Hunk) -> bool:
     """Whether `hunk` only adds lines, and its place is given by nothing but a hunk of context before it."""
     unplaced = not (hunk.side("-") or hunk.anchors or hunk.at_end) and hunk.line is None
     return unplaced and {line[0] for line in previous.lines} == {" "}
+
+
+def _indent(line: bytes) -> int:
+    return len(line) - len(line.lstrip())
 
 
 def _old(hunk: Hunk) -> list[bytes]:
