@@ -138,6 +138,29 @@ def test_what_the_user_did_between_calls_is_left_out(project):
     assert (project["a"].decode(), project["b"]) == (LINES.replace("line 4", "user"), b"mine\n")
 
 
+def test_what_the_user_did_between_calls_comes_back_after_a_command_wiped_it(project):
+    project["a"] = LINES
+    project.commit()
+    mine = between(lambda: project.sh("echo user | tee -a a new"), bash("git checkout .; git clean -f"))
+    project.run(edit("a", "line 1", "agent"), write("new", "agent\n"), mine)
+    assert "kept      new (as it was after an edit between" in command(project, "undo").text
+    assert (project["a"].decode(), project["new"]) == (LINES + "user\n", b"agent\nuser\n")
+    command(project, "redo")
+    assert (project["a"].decode(), project["new"]) == (LINES, None)
+
+
+def test_an_overlap_between_calls_does_not_block_undo_but_a_later_one_does(project):
+    project["a"] = project["b"] = LINES
+    mine = between(lambda: project.sh("sed -i s/agent/user/ a"), bash("echo last >> a; rm b"))
+    project.run(edit("a", "line 1", "agent"), mine)
+    project.sh("sed -i s/user/later/ a")
+    with pytest.raises(DropstoneError, match="a: changed since"):
+        command(project, "undo")
+    project.sh("sed -i s/later/user/ a")
+    assert "kept      a" in command(project, "undo").text
+    assert (project["a"].decode(), project["b"].decode()) == (LINES.replace("line 1", "user"), LINES)
+
+
 def test_the_users_own_command_is_not_undone(project):
     with live(project) as agent:
         agent.prompt(bash("echo agent > a"))

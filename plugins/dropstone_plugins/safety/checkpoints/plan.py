@@ -53,10 +53,17 @@ class Plan:
         now = goal = self._current(path)
         if now and not now.covered:
             raise Conflict(f"no copy of it can be kept ({now.lacking})")
-        if same(now, steps[-1].after):
+        untouched = same(now, steps[0].before)
+        if same(now, steps[-1].after) and not untouched:  # Put back by hand.
             return Change(path, now, now)
-        for step in steps:
-            goal = step.after if self._torn and self._halfway(goal, step) else self._advance(goal, step)
+        try:
+            for step in steps:
+                goal = step.after if self._torn and self._halfway(goal, step) else self._advance(goal, step)
+        except Conflict:
+            if not untouched:
+                raise
+            # Nobody can set aside what happened in mid-cycle: to refuse would be to refuse for ever.
+            self.kept[path] = "as it was after an edit between two calls, which overlaps the earlier changes"
         if goal and goal.digest and not same(now, goal):
             self._objects.get(goal.digest)  # Better to find it missing now than halfway.
         return Change(path, now, goal)
