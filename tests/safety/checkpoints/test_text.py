@@ -70,6 +70,8 @@ def test_a_merge_keeps_every_line_that_either_side_added(base, ours, theirs):
         (b"a\n", b"a\nb\n", b"a\nc\n", None),
         (b"a\nb\nc\n", b"c\n", b"a\nx\nb\nc\n", None),
         (b"a\n", b"a\nb\n", b"a", None),
+        (b"a\nc\n", b"a\nb\nc\n", b"a\nb\nC\n", None),
+        (b"a\n}\n}\nb\n", b"a\n}\nb\n", b"A\n}\nb\n", None),
     ],
 )
 def test_only_overlapping_edits_conflict(base, ours, theirs, merged):

@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 MOST_PAIRS = 1_000_000  # A stretch with no unique line to go by is compared this far, and past it counts as rewritten.
+NEAR = 2  # lines between two hunks
 Lines = Sequence[bytes]
 
 
@@ -22,9 +23,11 @@ class Hunk(NamedTuple):
 def merge(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
     """`base` with both sides' changes; None if they touch the same lines."""
     lines = base.splitlines(keepends=True)
-    changes = sorted({it for side in (ours, theirs) for it in hunks(lines, side.splitlines(keepends=True))})
-    if any(later.start < earlier.end or later[:2] == earlier[:2] for earlier, later in pairwise(changes)):
-        return None
+    sides = [set(hunks(lines, side.splitlines(keepends=True))) for side in (ours, theirs)]
+    changes = sorted(sides[0] | sides[1])
+    for earlier, later in pairwise(changes):
+        if not any(earlier in side and later in side for side in sides) and _clash(lines, earlier, later):
+            return None
     merged: list[bytes] = []
     position = 0
     for hunk in changes:
@@ -33,6 +36,15 @@ def merge(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
     merged += lines[position:]
     # One side dropped the final newline and the other added lines after it: they would run together.
     return b"".join(merged) if all(line.endswith((b"\n", b"\r")) for line in merged[:-1]) else None
+
+
+def _clash(base: Lines, earlier: Hunk, later: Hunk) -> bool:
+    """Neighbours that add or remove the same line may be one change, cut differently, which would be made twice."""
+    if later.start < earlier.end or later[:2] == earlier[:2]:
+        return True
+    added = set(earlier.lines) & set(later.lines)
+    removed = set(base[earlier.start : earlier.end]) & set(base[later.start : later.end])
+    return later.start - earlier.end <= NEAR and any(line.strip() for line in added | removed)
 
 
 def hunks(old: Lines, new: Lines) -> Iterator[Hunk]:
