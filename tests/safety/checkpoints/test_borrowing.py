@@ -6,7 +6,7 @@ import time
 import pytest
 
 from dropstone_plugins.common import watches
-from dropstone_plugins.safety.checkpoints import comparer, repository
+from dropstone_plugins.safety.checkpoints import comparer, repository, scan
 from tests.safety.checkpoints.support import GIT, bash, live, round_trip, stored_bytes, until
 
 pytestmark = pytest.mark.usefixtures("borrowing")
@@ -95,3 +95,14 @@ def test_packs_are_held_only_during_a_command_and_on_a_local_disk(project, monke
     with live(project) as agent:
         agent.prompt(bash(held))
         assert (".pack" in agent.run.outputs[0], project.sh(held)) == (not shared, "")
+
+
+@pytest.mark.parametrize("remedy", [f"git add -A; {GIT} commit -qm all", "echo bulk > .gitignore"])
+def test_what_there_was_no_room_for_is_covered_once_there_is(project, monkeypatch, remedy):
+    monkeypatch.setattr(scan, "COPIED_AT_ONCE", 100_000)
+    project["bulk"], project["work"] = "b" * 24_000, "w" * 20_000
+    project.sh("git init -q")
+    project.run(bash("true"))
+    assert stored_bytes(project) == 24_000
+    project.sh(remedy)
+    round_trip(project, bash("rm work"))

@@ -182,7 +182,9 @@ class Scan:
         return scope.ignores(path, S_ISDIR(status.st_mode)) and name not in self._tracked(scope)
 
     def _unbacked(self, scope: Scope, name: str, old: Entry) -> bool:
-        """Git is free to drop a blob that its index no longer lists."""
+        """Git is free to drop a blob that its index no longer lists. A commit or a new rule may have made room."""
+        if old.lacking == entries.NO_ROOM:
+            return True
         return old.lacking == entries.IN_GIT and old.digest != self._tracked(scope).get(name)
 
     def _in_git(self, scope: Scope, name: str, old: Entry | None, rejudge: bool) -> str:
