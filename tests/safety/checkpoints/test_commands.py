@@ -178,6 +178,13 @@ def test_what_replaced_a_file_that_cannot_come_back_stays(project, monkeypatch, 
     assert (project["small"], project["small.gz"], project[".other"]) == (b"s", None, None)
 
 
+def test_what_an_earlier_command_made_from_a_lost_file_stays(project):
+    project[".gitignore"], project["data/rows"] = "data\n*.log\n", "rows\n"
+    project.run(*map(bash, ("tar czf data.tgz data; touch app.py app.log", "rm -r data app.log")))
+    assert "data.tgz: may be all that is left" in command(project, "undo").text
+    assert project["data.tgz"] and project["app.py"] is None
+
+
 def test_a_file_that_is_set_aside_and_brought_back_is_covered(project):
     project["a"], project["b"] = "a\n", "b\n"
     until(lambda: time.time() - (project.path / "b").stat().st_ctime > 0.1)

@@ -29,22 +29,28 @@ def without_arrivals(changes: list[Change], started: float) -> Iterator[Change]:
 
 def without_successors(changes: list[Change]) -> Iterator[Change]:
     """After `gzip huge`, undo cannot bring `huge` back, so `huge.gz` must stay. Only their names connect the two."""
+    lost = lost_stems(changes)
+    for path, before, after in changes:
+        if lost and not before and after and after.digest and after.covered and stem(path) in lost:
+            yield Change(path, None, after._replace(lacking=entries.MADE_FROM_LOST))
+        else:
+            yield Change(path, before, after)
+
+
+def lost_stems(changes: list[Change]) -> set[str]:
+    """Of the removed paths that cannot come back, and of the folders that went with them."""
     removed = {path for path, _, after in changes if after is None}
     lost = set()
     for path, before, _ in changes:
         if before and not before.covered:
             place = path
             while place in removed:  # An archive is named after the folder.
-                lost.add(_stem(place))
+                lost.add(stem(place))
                 place = os.path.dirname(place)
-    for path, before, after in changes:
-        if lost and not before and after and after.digest and after.covered and _stem(path) in lost:
-            yield Change(path, None, after._replace(lacking=entries.MADE_FROM_LOST))
-        else:
-            yield Change(path, before, after)
+    return lost
 
 
-def _stem(path: str) -> str:
+def stem(path: str) -> str:
     dot = path.find(".", path.rfind("/") + 2)
     return path if dot < 0 else path[:dot]
 

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from dropstone import DropstoneError
-from dropstone_plugins.safety.checkpoints.entries import IGNORED, MOVED_IN, Change, Entry, is_file, same
+from dropstone_plugins.safety.checkpoints.blame import lost_stems, stem
+from dropstone_plugins.safety.checkpoints.entries import IGNORED, MADE_FROM_LOST, MOVED_IN, Change, Entry, is_file, same
 from dropstone_plugins.safety.checkpoints.objects import FORMAT
 
 
@@ -24,6 +25,7 @@ class Cycle:
         self.torn = False  # its last restore was cut short
         self.time = 0.0
         self._saved: set[int | str] = set()  # the inodes and digests of the files that it removed or replaced
+        self._output: set[str] = set()  # the paths that its commands made
 
     @property
     def matters(self) -> bool:
@@ -38,6 +40,15 @@ class Cycle:
         for path, old, new in changes:
             traced = new and new.lacking == MOVED_IN and {new.inode, new.digest} & self._saved
             self._add(Change(path, old, new._replace(lacking="") if new and traced else new))
+
+    def spare_successors(self, changes: list[Change]) -> None:
+        """Call it after each command. `gzip -k huge`, then `rm huge`, leaves the one copy just as `gzip huge` does."""
+        if lost := lost_stems([it for it in changes if it.path not in self._output]):
+            for path in self._output & self.steps.keys():
+                if stem(path) in lost and not self.steps[path][0].before and is_file(self.steps[path][-1].after):
+                    del self.steps[path]
+                    self.uncovered[path] = MADE_FROM_LOST
+        self._output.update(it.path for it in changes if not it.before)
 
     def _add(self, change: Change) -> None:
         if change.lacking:
@@ -98,6 +109,8 @@ class Cycles:
         cycle = self.done[-1]
         cycle.ran_commands |= command
         cycle.add(changes)
+        if command:
+            cycle.spare_successors(changes)
         self.unfollowed.update(it.path for it in changes if it.path in cycle.uncovered and is_file(it.after))
         self._since_undo.add(cycle)
         return cycle
