@@ -53,6 +53,16 @@ def test_a_new_edit_clears_redo_and_a_mere_command_does_not(project):
         command(project, "redo")
 
 
+def test_a_folder_of_ignored_files_makes_no_cycle(project):
+    project[".gitignore"] = "*.pyc\n"
+    project.run(write("a", "1"))
+    command(project, "undo")
+    project.run(bash("mkdir -p .cache d/cache; echo '*' > .cache/.gitignore; touch d/cache/m.pyc"), resume=True)
+    command(project, "redo")
+    project.run(bash("rm -r .cache d"), resume=True)
+    assert "removed   a" in command(project, "undo").text
+
+
 def test_a_fork_starts_with_none_and_a_session_can_be_named(project):
     first = project.run(write("a", "1")).session_id
     project.run(fork=True)

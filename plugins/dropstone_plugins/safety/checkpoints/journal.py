@@ -10,7 +10,16 @@ from typing import Any
 
 from dropstone import DropstoneError
 from dropstone_plugins.safety.checkpoints.blame import lost_stems, stem
-from dropstone_plugins.safety.checkpoints.entries import IGNORED, MADE_FROM_LOST, MOVED_IN, Change, Entry, is_file, same
+from dropstone_plugins.safety.checkpoints.entries import (
+    IGNORED,
+    MADE_FROM_LOST,
+    MOVED_IN,
+    Change,
+    Entry,
+    is_file,
+    is_folder,
+    same,
+)
 from dropstone_plugins.safety.checkpoints.objects import FORMAT
 
 
@@ -26,11 +35,14 @@ class Cycle:
         self.time = 0.0
         self._saved: set[int | str] = set()  # the inodes and digests of the files that it removed or replaced
         self._output: set[str] = set()  # the paths that its commands made
+        self._caches: set[str] = set()  # the folders above ignored paths: `*.pyc` leaves `__pycache__` itself covered
 
     @property
     def matters(self) -> bool:
         """Commands touch ignored files all the time: that alone does not make an edit cycle."""
-        return bool(self.steps) or any(reason != IGNORED for reason in self.uncovered.values())
+        if any(reason != IGNORED for reason in self.uncovered.values()):
+            return True
+        return not all(path in self._caches and all(map(_is_bare_folder, it)) for path, it in self.steps.items())
 
     def add(self, changes: list[Change]) -> None:
         """A file that was moved from a path that undo brings back, even by way of another place, is covered."""
@@ -52,7 +64,9 @@ class Cycle:
 
     def _add(self, change: Change) -> None:
         if change.lacking:
-            self.uncovered[change.path] = change.lacking
+            self.uncovered[folder := change.path] = change.lacking
+            while (folder := os.path.dirname(folder)) not in self._caches:
+                self._caches.add(folder)
             return
         steps = self.steps.setdefault(change.path, [])
         if steps and same(steps[-1].after, change.before):
@@ -65,6 +79,10 @@ class Cycle:
     def digests(self) -> set[str]:
         changes = [change for steps in self.steps.values() for change in steps]
         return {it.digest for change in changes for it in (change.before, change.after) if it and it.digest}
+
+
+def _is_bare_folder(change: Change) -> bool:
+    return not (change.before and change.after) and is_folder(change.before or change.after)
 
 
 class Cycles:
