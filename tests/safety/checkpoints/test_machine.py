@@ -145,7 +145,7 @@ class Machine(RuleBasedStateMachine):
         """Each cycle holds the changes that the next move must take back."""
         before, steps = self.state(), source[-1].steps if source else {}
         try:
-            self.live.slash(name)
+            said = self.live.slash(name).text
         except DropstoneError:
             assert self.state() == before, "a refusal changes nothing"
             assert not steps or not self.undisturbed(steps, before), "only the user's edits can be in the way"
@@ -154,6 +154,8 @@ class Machine(RuleBasedStateMachine):
         self.check(steps, before, after := self.state())
         if made := differences(before, after):
             target.append(Cycle({path: [change] for path, change in made.items()}))
+        elif idle := {path: [(it[-1][1], it[0][0])] for path, it in steps.items() if f"kept      {path} (" not in said}:
+            target.append(Cycle(idle))
         return bool(made)
 
     def undisturbed(self, steps, now):

@@ -7,7 +7,7 @@ import pytest
 from dropstone import ConfigError, DropstoneError, Notice
 from dropstone.testing import Call
 from dropstone_plugins.ui.shared.input import run_shell
-from tests.safety.checkpoints.support import bash, between, command, edit, live, snapshot, write
+from tests.safety.checkpoints.support import GIT, bash, between, command, edit, live, snapshot, write
 
 LINES = "".join(f"line {number}\n" for number in range(1, 9))
 
@@ -61,6 +61,19 @@ def test_a_folder_of_ignored_files_makes_no_cycle(project):
     command(project, "redo")
     project.run(bash("rm -r .cache d"), resume=True)
     assert "removed   a" in command(project, "undo").text
+
+
+def test_a_cycle_outlives_an_undo_on_the_wrong_branch(project):
+    project["a"] = "old\n"
+    project.commit()
+    project.run(write("earlier", "1"))
+    project.run(edit("a", "old", "new"), resume=True)
+    project.sh(f"git checkout -qb work; {GIT} commit -qam work; git checkout -q -")
+    assert "already that way" in command(project, "undo").text
+    project.sh("git checkout -q work")
+    assert "already that way" in command(project, "redo").text
+    command(project, "undo")
+    assert (project["a"], project["earlier"]) == (b"old\n", b"1")
 
 
 def test_a_fork_starts_with_none_and_a_session_can_be_named(project):

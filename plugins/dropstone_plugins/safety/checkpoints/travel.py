@@ -36,7 +36,7 @@ def travel(direction: str, journal: Journal, objects: Objects) -> Outcome:
             changes = plan.changes
             _keep_safe(changes, cycle, objects)
             if not resumed:
-                recorded = _whole(steps, plan) if cycle.torn else changes
+                recorded = _whole(steps, plan) if cycle.torn or not changes else changes
                 journal.append(direction, durable=True, cycle=cycle.name, changes=recorded)
             _restore(direction, changes, objects)
             journal.append("finished")
@@ -56,8 +56,8 @@ def _steps(direction: str, cycle: Cycle) -> dict[str, list[Change]]:
 
 
 def _whole(steps: dict[str, list[Change]], plan: Plan) -> list[Change]:
-    """After half a restore some paths need no change, but they must stay on record as part of the cycle."""
-    whole = {path: chain[0] for path, chain in steps.items()}
+    """After half a restore, or on another branch, paths need no change, but must stay on record as the cycle's."""
+    whole = {path: chain[0]._replace(after=chain[-1].after) for path, chain in steps.items() if path not in plan.kept}
     return list(
         (whole | {it.path: it for it in plan.changes if it.path in plan.merged or it.path not in whole}).values()
     )
