@@ -76,6 +76,21 @@ def test_a_cycle_outlives_an_undo_on_the_wrong_branch(project):
     assert (project["a"], project["earlier"]) == (b"old\n", b"1")
 
 
+@pytest.mark.parametrize("link", [False, True])
+def test_a_renamed_project_must_be_moved_back(project, link):
+    project["a"] = "a\n"
+    session, moved = project.run(bash("mv a b")).session_id, project.path.with_name("moved")
+    project.path.rename(moved)
+    if link:
+        project.path.symlink_to(moved)
+    with pytest.raises(DropstoneError, match=r"no longer at .*project\. Move it back"):
+        command(project, "undo", session=session, directory=moved)
+    project.path.unlink(missing_ok=True)
+    moved.rename(project.path)
+    command(project, "undo")
+    assert os.listdir(project.path) == ["a"]
+
+
 def test_a_fork_starts_with_none_and_a_session_can_be_named(project):
     first = project.run(write("a", "1")).session_id
     project.run(fork=True)

@@ -1,6 +1,7 @@
 """`/undo`, `/redo` and `/diff`."""
 
 from functools import partial
+from pathlib import Path
 
 import anyio
 
@@ -22,7 +23,8 @@ async def run_command(session: Session, name: str, words: str = "") -> Reply:
         if name == "diff":
             return await recorder.while_idle(partial(_diff, report, whole_session=bool(words.strip())))
         with anyio.CancelScope(shield=True):  # Once the files have changed, the model must hear of it.
-            outcome = await recorder.while_idle(lambda ledger: travel(name, ledger.journal, ledger.objects))
+            directory = Path(session.root.info.directory)
+            outcome = await recorder.while_idle(lambda ledger: travel(name, ledger.journal, ledger.objects, directory))
             reply = await _announce(session, name, outcome, report)
     except OSError as error:
         remedy = "Free some space or fix its permissions, then try again."
