@@ -59,8 +59,8 @@ def test_a_folder_of_ignored_files_makes_no_cycle(project):
     command(project, "undo")
     project.run(bash("mkdir -p .cache d/cache; echo '*' > .cache/.gitignore; touch d/cache/m.pyc"), resume=True)
     command(project, "redo")
-    project.run(bash("rm -r .cache d"), resume=True)
-    assert "removed   a" in command(project, "undo").text
+    project.run(bash("rm -r .cache d"), resume=True, prompt="Clean.")
+    assert 'removed   a\nThe later "Clean." was skipped' in command(project, "undo").text
 
 
 def test_a_cycle_outlives_an_undo_on_the_wrong_branch(project):

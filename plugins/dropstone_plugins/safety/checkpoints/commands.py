@@ -42,6 +42,8 @@ async def _announce(session: Session, direction: str, outcome: Outcome, report: 
         head = f"Cannot {direction} {quoted(cycle.prompt)}, so nothing was changed:"
         raise DropstoneError("\n".join([head, *report.reasons(plan.conflicts), _remedy(direction, plan.conflicts)]))
     uncovered = report.uncovered([cycle, *passed]) if direction == "undo" else []
+    if skipped := next((it for it in passed if it.uncovered), None):
+        uncovered.insert(0, f"The later {quoted(skipped.prompt)} was skipped: it changed only ignored files.")
     if not cycle.steps:
         head = f"Nothing that {quoted(cycle.prompt)} changed can be restored. The next undo goes further back."
         raise DropstoneError("\n".join([head, *uncovered]))
