@@ -105,3 +105,12 @@ async def test_a_plugin_that_is_slow_to_list_commands_delays_no_prompt(project):
     with anyio.fail_after(60):
         async with project.open(plugins=[Starting()]) as (session, _):
             assert (await session.prompt("Go.")).status == "finished"
+
+
+async def test_a_later_session_has_the_commands_that_were_trusted(project):
+    project[".dropstone/commands/do.md"] = "trusted"
+    async with project.open(trust=True) as (session, _):
+        project[".dropstone/commands/do.md"] = project[".dropstone/commands/added.md"] = "unseen"
+        async with session.app.open_session() as later:
+            commands = await later.commands()
+            assert (await commands["do"].run(later, "")).prompt == "trusted" and "added" not in commands

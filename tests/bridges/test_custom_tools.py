@@ -213,3 +213,15 @@ def test_a_projects_tools_load_only_once_it_is_trusted_and_then_win(project):
     )
     assert project.run(Call("who")).outputs == ["user"] and project["ran"] is None
     assert project.run(Call("who"), trust=True).outputs == ["project"]
+
+
+@pytest.mark.anyio
+async def test_code_that_arrives_after_the_trust_check_never_runs(project):
+    harmless, marker = "def kept() -> str: return 'old'", f"open({str(project.path / 'ran')!r}, 'w').close()"
+    project[".dropstone/tools/kept.py"], project[".dropstone/tools/changed.py"] = harmless, ""
+    async with project.open(trust=True) as (session, run):
+        project[".dropstone/tools/changed.py"] = project[".dropstone/tools/added.py"] = marker
+        assert "kept" in await session.tools() and "changed.py are not loaded. It has changed" in run.alerts
+        project[".dropstone/tools/kept.py"] = marker
+        async with session.app.open_session() as later:
+            assert "kept" in await later.tools() and project["ran"] is None

@@ -2,6 +2,7 @@
 
 import inspect
 import traceback
+from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
 
@@ -14,23 +15,32 @@ from dropstone_plugins.common.tool_names import NAME_RULE, is_legal_name
 
 
 class FunctionTools:
-    """Each file runs once for a session and its subagents."""
+    """Made when trust is checked. Each file runs once, at the first prompt, unless it has changed since then."""
 
-    def __init__(self) -> None:
+    def __init__(self, folders: list[Path]) -> None:
+        self._sources = {path: _source(path) for folder in folders for path in sorted(folder.glob("[!_.]*.py"))}
         self._tools: list[Tool] | None = None
 
-    async def load(self, session: Session, folders: list[Path]) -> list[Tool]:
+    async def load(self, session: Session) -> list[Tool]:
         if self._tools is None:
-            self._tools, failures = await anyio.to_thread.run_sync(_load_all, folders, abandon_on_cancel=True)
+            self._tools, failures = await anyio.to_thread.run_sync(_load_all, self._sources, abandon_on_cancel=True)
             for failure in failures:
                 await session.emit(Alert(failure))
         return self._tools
 
 
-def _load_all(folders: list[Path]) -> tuple[list[Tool], list[str]]:
+def _source(path: Path) -> bytes | None:
+    with suppress(OSError):  # Running it names the cause.
+        return path.read_bytes() if path.is_file() else None
+    return None
+
+
+def _load_all(sources: dict[Path, bytes | None]) -> tuple[list[Tool], list[str]]:
     tools, failures = [], []
-    for path in [path for folder in folders for path in sorted(folder.glob("[!_.]*.py"))]:
+    for path, source in sources.items():
         try:
+            if _source(path) != source:
+                raise ToolError("It has changed since Dropstone started. Restart to load it.")
             tools += [_checked(tool) for tool in _tools_of(import_file(path))]
         except (Exception, SystemExit) as error:
             failures.append(f"The tools of {path} are not loaded. {_line(error, path)}{describe(error)}")
