@@ -4,7 +4,7 @@ import threading
 import anyio
 import pytest
 
-from dropstone import Decision, ToolStarted, TurnFinished, TurnStarted, hookimpl
+from dropstone import Decision, ToolStarted, TurnFinished, TurnStarted, UserMessage, hookimpl
 from dropstone.testing import Call, Raw
 from dropstone.testing.model import chat_stream
 
@@ -112,3 +112,17 @@ def test_undo_covers_the_childs_work(project):
 def test_a_report_that_was_cut_off_says_so(project):
     run = project.run(task(), Raw(chat_stream([{"content": "The callers are a, b"}], "length")))
     assert run.outputs == ["The callers are a, b\n[Cut off at its output limit.]"]
+
+
+def test_a_correction_reaches_the_working_subagent_and_then_its_parent(project):
+    class Corrects:
+        @hookimpl
+        def ui_render(self, session, event):
+            if isinstance(event, ToolStarted) and event.tool == "bash":
+                session.root.inbox.append(UserMessage("write-nothing"))
+
+    steps = [task(), [Call("bash", command="true"), WRITE], Call("glob", pattern="*"), "the-report"]
+    run = project.run(*steps, plugins=[Corrects()])
+    assert project["made"] is None and run.outputs == ["the-report"] and "subagent has your message" in run.alerts
+    assert [run.sent(n).count("write-nothing") for n in range(5)] == [0, 0, 1, 1, 1]
+    assert run.requests[4]["messages"][-1] == {"role": "user", "content": "write-nothing"}

@@ -2,6 +2,7 @@
 
 from dropstone import Alert, DropstoneError, Notice, Session, UserMessage, hookimpl
 from dropstone_plugins.agent.loop.calls import RepeatGuard, close_open_calls, run_calls
+from dropstone_plugins.agent.loop.corrections import read_corrections
 from dropstone_plugins.agent.loop.replies import get_reply
 
 LAST_STEP = "This is your last step. Call no more tools: report what you did and what is left."
@@ -32,8 +33,7 @@ async def _work(session: Session) -> str:
         steps += 1
         if steps == session.agent.steps:
             await session.append(Notice(LAST_STEP))
-        while session.inbox:
-            await session.append(session.inbox.pop(0))
+        await read_corrections(session)
         reply = await get_reply(session)
         if reply.stop in CUT_SHORT:
             await session.emit(Alert(CUT_SHORT[reply.stop]))

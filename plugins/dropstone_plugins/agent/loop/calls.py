@@ -18,6 +18,7 @@ from dropstone import (
     UserMessage,
     call_tool,
 )
+from dropstone_plugins.agent.loop.corrections import has_corrections
 
 INTERRUPTED = "Interrupted. The call may not have run, or only in part; check before you repeat it."
 SKIPPED = "Not run: the user sent a new message first."
@@ -60,7 +61,7 @@ async def run_calls(session: Session, reply: AssistantMessage, repeats: RepeatGu
         await session.append(results[call.id])
 
     for batch in _batches(reply.calls, await session.tools()):
-        if session.inbox:
+        if has_corrections(session):
             await close_open_calls(session, SKIPPED)
             return
         if len(batch) == 1:
