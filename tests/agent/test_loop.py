@@ -116,3 +116,12 @@ def test_switching_to_plan_during_an_approval_stops_the_call(project):
 
     assert "read-only" in project.run(Call("bash", command="touch b"), plugins=[Switches()]).outputs[0]
     assert project["b"] is None
+
+
+def test_a_project_that_was_moved_is_not_made_anew(project):
+    def move_then_write(_):
+        project.path.rename(project.path.with_name("moved"))
+        return Call("write", filePath="a", content="x")
+
+    run = project.run(move_then_write)
+    assert "moved or deleted" in str(run.outcome.error) and not project.path.exists()

@@ -126,3 +126,15 @@ def test_a_plugin_can_keep_a_session_from_opening(project):
     project.add_plugin("shut", "@hookimpl\ndef session_claim(): raise PermissionError('Not today.')")
     done = project.cli("run", "Go.")
     assert done.returncode == 1 and "Not today." in done.stderr and listed(project) == []
+
+
+def test_resuming_elsewhere_says_so_and_a_session_follows_a_moved_project(project):
+    session, first = project.run(prompt="old-words").session_id, project.path
+    project.path = first.with_name("other")
+    project.path.mkdir()
+    assert f"comes from {first}, but you are in {project.path}" in project.run(session=session).alerts
+    assert listed(project) == []
+    project.path = first.rename(first.with_name("moved"))
+    project.run(session=session)
+    again = project.run(resume=True)
+    assert "old-words" in again.sent() and not again.alerts

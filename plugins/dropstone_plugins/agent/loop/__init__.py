@@ -1,5 +1,7 @@
 """The agent loop: ask the model, run its calls, and repeat until it has no more."""
 
+import os
+
 from dropstone import Alert, DropstoneError, Notice, Session, UserMessage, hookimpl
 from dropstone_plugins.agent.loop.calls import RepeatGuard, close_open_calls, run_calls
 from dropstone_plugins.agent.loop.corrections import read_corrections
@@ -16,6 +18,7 @@ async def session_open(session: Session) -> None:
 
 @hookimpl
 async def agent_run(session: Session, message: UserMessage) -> str:
+    _require_project(session)
     await session.model()  # With no model there is no turn, and nothing to store.
     try:
         await session.app.hooks.answers("turn_start", session.report, session=session, message=message)
@@ -41,5 +44,12 @@ async def _work(session: Session) -> str:
             if not reply.text.strip():
                 await session.emit(Alert("The model ended its turn without an answer."))
             return reply.text
+        _require_project(session)
         await run_calls(session, reply, repeats)
     raise DropstoneError(f"Stopped at the limit of {steps} steps.")
+
+
+def _require_project(session: Session) -> None:
+    """A write would make the folder anew, and the work would go on in the wrong place."""
+    if (root := session.app.root) and not os.path.isdir(root):
+        raise DropstoneError(f"{root} was moved or deleted. Put it back, or exit and resume from its new place.")

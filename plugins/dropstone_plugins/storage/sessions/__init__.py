@@ -14,6 +14,10 @@ async def session_choose(app: App, options: Options, new: SessionInfo) -> Sessio
     from dropstone_plugins.storage.sessions.choosing import by_prefix, fork, latest_here
 
     earlier = await (by_prefix(app, options.session) if options.session else latest_here(app))
+    if earlier.directory != new.directory:
+        app.warnings.append(f"Session {earlier.id} comes from {earlier.directory}, but you are in {new.directory}.")
+        if not os.path.isdir(earlier.directory):  # The project has moved, and `--continue` should find it here.
+            earlier.directory = new.directory
     return await fork(app, earlier, new) if options.fork else earlier
 
 
