@@ -40,3 +40,10 @@ def test_an_excerpt_is_within_both_limits_and_invents_nothing(pieces, max_bytes,
     if short != text:
         head, tail = re.split(r"\n\[[\d,]+ bytes left out\.\]\n", short)
         assert text.startswith(head) and text.rstrip("\n").endswith(tail.rstrip("\n"))
+
+
+def test_a_fork_can_read_what_its_original_saved_and_another_session_cannot(project):
+    output = project.run(Call("bash", command="seq 50000")).outputs[0]
+    read = Call("read", filePath=saved_file(output), offset=25000, limit=1)
+    assert "25000" in project.run(read, resume=True, fork=True, auto=False).outputs[0]
+    assert project.run(read, auto=False).results[0].error

@@ -3,20 +3,21 @@
 import zlib
 from pathlib import Path
 
-from dropstone import ConfigError, Session, ToolInput, ToolResult, hookimpl
+from dropstone import ConfigError, Record, Session, ToolInput, ToolResult, hookimpl
 from dropstone_plugins.agent.shared.excerpts import excerpt
 from dropstone_plugins.common.folders import OpenFolders, session_folder
 from dropstone_plugins.common.tokens import RESULT_BYTES, RESULT_LINES, result_budget
 
 FILE_BYTES = 8 * 1024 * 1024
 FOLDER_BYTES = 64 * 1024 * 1024  # for one session; the oldest files go first
+OWNERS = "output_limit.owners"
 
 
 @hookimpl
 def session_open(session: Session) -> None:
-    # The history of a resumed session names files that were saved earlier.
-    folder = session.app.data_dir.resolve() / "sessions" / session.root.id / "output"
-    session.root.state(OpenFolders).add(folder)
+    # The history of a resumed session names files that were saved earlier, and a fork's names its original's.
+    owners, sessions = {session.root.id, *session.history.records.get(OWNERS, ())}, session.app.data_dir / "sessions"
+    session.root.state(OpenFolders).update(sessions.resolve() / owner / "output" for owner in owners)
 
 
 @hookimpl
@@ -32,6 +33,9 @@ async def tool_result_limit(input: ToolInput, output: ToolResult) -> None:
     except OSError as error:
         note = f" They could not be saved: {error.strerror}."
     output.output = excerpt(output.output, budget, RESULT_LINES, note)
+    root = input.session.root
+    if root.id not in (owners := root.history.records.get(OWNERS, [])):
+        await root.append(Record(OWNERS, [*owners, root.id]))
 
 
 def _save(session: Session, text: str) -> Path:
