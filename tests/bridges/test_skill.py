@@ -135,3 +135,14 @@ def test_parsers_are_imported_only_when_needed(project, has_skill):
     imported = {line.split("|")[-1].strip() for line in project.cli("run", "Go.").stderr.splitlines()}
     assert ("dropstone_plugins.common.front_matter" in imported) == has_skill and not imported & {"yaml", "acp"}
     assert "skill" in [tool["function"]["name"] for tool in project.model.requests[0]["tools"]]
+
+
+@pytest.mark.anyio
+async def test_the_skill_that_the_user_started_outlives_compaction(project):
+    project[".claude/skills/ship/SKILL.md"] = skill(more="disable-model-invocation: true\n")
+    async with project.open(Call("bash", command="seq 1500"), Call("bash", command="seq 1600")) as (session, run):
+        commands = await session.commands()
+        await session.prompt((await commands["ship"].run(session, "")).prompt)
+        await commands["compact"].run(session, "")
+        await session.prompt("Go on.")
+    assert "A summary." in run.sent() and "Tag then push." in run.sent()

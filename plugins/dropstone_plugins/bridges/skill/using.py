@@ -45,7 +45,8 @@ async def _invoke(name: str, session: Session, arguments: str) -> Reply:
     result = await user_call(session, "skill", {"name": name})
     if result.error:
         raise DropstoneError(f"/{name} did not run. {result.output}")
-    await session.append(Notice(f"The user loaded the {name} skill:\n{with_arguments(result.output, arguments)}"))
+    loaded = f"The user loaded the {name} skill:\n{with_arguments(result.output, arguments)}"
+    await session.append(Notice(loaded, topic="skill"))  # With a topic, it outlives compaction as its prompt does.
     return Reply(prompt=f"Follow the {name} skill. {arguments}".strip())
 
 
