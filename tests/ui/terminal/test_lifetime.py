@@ -6,7 +6,7 @@ import pytest
 
 from dropstone.testing import Call
 from tests.processes import is_running
-from tests.ui.terminal.driver import ENTER, ESC, ctrl, gate, usual_modes
+from tests.ui.terminal.driver import ENTER, ESC, TAB, ctrl, gate, usual_modes
 
 
 def sessions(project):
@@ -127,3 +127,26 @@ def test_the_prompt_needs_no_other_large_library(project):
     script = "import sys, dropstone_plugins.ui.terminal.main; print(*sys.modules)"
     loaded = project.sh(f"{project.program[0]} -c '{script}'").split()
     assert "prompt_toolkit" in loaded and not {"rich", "pydantic", "markdown_it", "pygments", "rignore"} & set(loaded)
+
+
+def test_choosing_a_session_that_is_open_elsewhere_leads_back(start, project):
+    project.run(prompt="held-words")
+    start(words=["-c"])
+    terminal = start("my-answer")
+    terminal.say("my-words")
+    terminal.shows("my-answer")
+    terminal.say("/sessions")
+    terminal.shows("held-words")
+    terminal.type(ENTER)
+    terminal.shows("open in another Dropstone", f"Resumed {sessions(project)[0]['id']}: my-words")
+
+
+def test_the_command_to_resume_has_the_folder_and_the_mode(start, project):
+    project["my app/a"] = ""
+    terminal = start(words=["my app"], columns=250)
+    terminal.type(TAB)
+    terminal.say("Go.")
+    terminal.shows("Done.")
+    terminal.type(ctrl("d"))
+    assert terminal.exit_status() == 0
+    assert f"dropstone '{project.path}/my app' --agent plan --session {sessions(project)[0]['id']}" in terminal.text

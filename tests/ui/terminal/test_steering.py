@@ -84,3 +84,47 @@ def test_a_failed_turn_says_why_and_the_next_works(start):
     terminal.shows("✗ ", "no-such-field")
     terminal.say("Again.")
     terminal.shows("Done.")
+
+
+def test_what_follows_a_queued_new_is_for_the_new_session(start, project):
+    terminal = in_a_call(start)
+    terminal.say("/new")
+    terminal.say("next-task")
+    terminal.shows("next-task · queued")
+    project["gate"] = ""
+    terminal.until(lambda: len(project.model.requests) == 3)
+    _, old, new = map(json.dumps, project.model.requests)
+    assert "next-task" not in old and "next-task" in new and "Go." not in new
+    terminal.idle()
+    terminal.say("/new some words")
+    terminal.until(lambda: terminal.input == "› some words")
+
+
+def test_tab_comes_back_to_the_agent_that_was_asked_for(start, project):
+    project[project.config_dir / "agents/reviewer.md"] = "---\ntools: Read\n---\nReview."
+    terminal = start(words=["--agent", "reviewer"])
+    for mode in ("Plan", "Reviewer"):
+        terminal.type(TAB)
+        terminal.shows(f"{mode} · ")
+
+
+def test_the_footer_shows_the_mode_and_model_that_a_command_chose(start, project):
+    project[project.config_dir / "commands/check.md"] = "---\nagent: tester\nmodel: local/other\n---\nCheck."
+    project[project.config_dir / "agents/tester.md"] = "Test."
+    terminal = start(gate())
+    terminal.say("/check")
+    terminal.shows("Tester · local/other")
+    project["gate"] = ""
+    terminal.shows("Done.", "Build · local/m")
+
+
+def test_esc_keeps_the_note_of_an_unfinished_refusal(start):
+    terminal = start(Call("write", filePath="a", content="x"), words=[])
+    terminal.say("Go.")
+    terminal.shows("y / o / a / n")
+    terminal.type("n")
+    terminal.shows("What should it do instead?")
+    terminal.fill("use b")
+    terminal.type(ESC)
+    terminal.shows("Interrupted.")
+    terminal.until(lambda: terminal.input == "› use b")

@@ -11,7 +11,7 @@ async def latest_here(app: App) -> SessionInfo:
     for info in await (await app.store()).sessions():
         if info.directory == str(app.cwd) and not info.parent:
             return info
-    raise ConfigError(f"No session was started in this directory. See `dropstone session list --all`.")
+    raise ConfigError("No session was started in this directory. See `dropstone session list --all`.")
 
 
 async def by_prefix(app: App, prefix: str) -> SessionInfo:

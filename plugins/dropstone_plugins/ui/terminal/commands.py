@@ -24,6 +24,11 @@ KEYS = {
 AGES = ((86400, "d"), (3600, "h"), (60, "min"))
 
 
+def changes_session(line: str) -> bool:
+    """What is sent after such a line is meant for the next session."""
+    return line.split()[0] in ("/new", "/fork", "/sessions")
+
+
 class Commands:
     """`leave` closes the session and opens the one that its options describe, or exits on None."""
 
@@ -47,15 +52,18 @@ class Commands:
         await self._view.transcript.glossary({f"/{name} {it.hint}".strip(): it.description for name, it in commands})
         return Reply()
 
-    async def _new(self, session: Session, _: str) -> Reply:
+    async def _new(self, session: Session, rest: str) -> Reply:
+        self._view.composer.put_back(rest)
         return self._switch(session, "")
 
-    async def _fork(self, session: Session, _: str) -> Reply:
+    async def _fork(self, session: Session, rest: str) -> Reply:
+        self._view.composer.put_back(rest)
         if not session.info.updated:
             raise DropstoneError("This session is empty, so there is nothing to fork yet.")
         return self._switch(session, session.id, fork=True)
 
-    async def _sessions(self, session: Session, _: str) -> Reply:
+    async def _sessions(self, session: Session, rest: str) -> Reply:
+        self._view.composer.put_back(rest)
         app = session.app
         here = [it for it in await (await app.store()).sessions() if it.directory == str(app.cwd) and not it.parent]
         others = {f"{it.title or 'Untitled'}  {it.id}": it for it in here if it.id != session.id}

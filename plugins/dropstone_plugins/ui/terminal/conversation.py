@@ -9,7 +9,7 @@ from anyio.abc import TaskGroup
 
 from dropstone import Options, Session, UserMessage, describe
 from dropstone_plugins.ui.shared.input import find_command
-from dropstone_plugins.ui.terminal.commands import Commands
+from dropstone_plugins.ui.terminal.commands import Commands, changes_session
 from dropstone_plugins.ui.terminal.completions import Completions
 from dropstone_plugins.ui.terminal.composer import Request
 from dropstone_plugins.ui.terminal.dialogs import Dialogs
@@ -33,6 +33,7 @@ class Conversation:
         with ExitStack() as held:
             for name, plugin in {"commands": self._commands, "work": self._work, "footer": self.figures}.items():
                 held.enter_context(self._session.app.hooks.attached(plugin, f"terminal.{name}"))
+            held.callback(self._hand_over)
             self._view.queued = self._queued
             self._tasks.start_soon(self.figures.follow)
             self._tasks.start_soon(self._composer.menu.serve, self._completions.find, self._view.screen.redraw)
@@ -67,12 +68,15 @@ class Conversation:
 
     def _leave(self, next_session: Options | None) -> None:
         self.next_session = next_session
-        for line in self._take_queued():  # They were sent after the command, so they are for the next session.
-            self._composer.request(line)
         self._tasks.cancel_scope.cancel()
 
+    def _hand_over(self) -> None:
+        """Lines sent after the command that left are for the next session. Sooner, this one would receive them."""
+        for line in self._take_queued():
+            self._composer.request(line)
+
     def _send(self, line: str) -> None:
-        if self._work.in_turn and is_prompt(line):
+        if self._work.in_turn and is_prompt(line) and not any(map(changes_session, self._waiting)):
             self._session.inbox.append(UserMessage(self._composer.pastes.expand(line)))
             return
         self._waiting.append(line)
@@ -83,7 +87,7 @@ class Conversation:
     async def _work_through(self) -> None:
         async with anyio.create_task_group() as spinner:
             spinner.start_soon(self._view.spin)
-            while self._waiting:
+            while self._waiting and not self._tasks.cancel_scope.cancel_called:
                 if await self._work.do(self._waiting.pop(0)):
                     self._waiting = self._take_queued()  # with any correction that came too late for its turn
                 else:
@@ -105,7 +109,9 @@ class Conversation:
         self._composer.put_back(*self._take_queued())
 
     async def _switch_mode(self) -> None:
-        app, name = self._session.app, "build" if self._session.agent.name == "plan" else "plan"
+        app = self._session.app
+        usual = "build" if app.options.agent in ("", "plan") else app.options.agent  # Its limits must come back.
+        name = usual if self._session.agent.name == "plan" else "plan"
         self._session.agent = await app.choose("register_agents", name, app=app)
         self.figures.refresh()
 

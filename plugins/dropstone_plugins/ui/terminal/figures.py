@@ -35,6 +35,12 @@ class Figures:
         if session is self._session:
             self.count(entry)
 
+    @hookimpl
+    def turn_start(self, session: Session) -> None:
+        """A command may have chosen the mode and the model, and Tab starts from what is shown."""
+        if session is self._session:
+            self.refresh()
+
     async def follow(self) -> None:
         self.refresh()
         while True:

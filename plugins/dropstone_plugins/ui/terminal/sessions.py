@@ -1,8 +1,20 @@
 """Opening one session after another, and showing where each left off."""
 
+import shlex
+
 import anyio
 
-from dropstone import App, AssistantMessage, Compaction, DropstoneError, Entry, Options, ToolResult, UserMessage
+from dropstone import (
+    App,
+    AssistantMessage,
+    Compaction,
+    DropstoneError,
+    Entry,
+    Options,
+    Session,
+    ToolResult,
+    UserMessage,
+)
 from dropstone_plugins.ui.shared.input import with_own_commands
 from dropstone_plugins.ui.terminal.composer import Composer
 from dropstone_plugins.ui.terminal.conversation import Conversation
@@ -17,15 +29,16 @@ async def serve_sessions(app: App, screen: Screen, composer: Composer) -> None:
     view = View(screen, composer)
     dialogs = Dialogs(view)
     options: Options | None = app.options
+    left = ""  # the session before this one
     with app.hooks.attached(view, "terminal.view"), app.hooks.attached(dialogs, "terminal.dialogs"):
         while options:
-            options = await _serve(app, options, view, dialogs)
+            options, left = await _serve(app, options, left, view, dialogs)
             if options and not options.session:
                 await view.transcript.note("New session", "bold", "◆")
 
 
-async def _serve(app: App, options: Options, view: View, dialogs: Dialogs) -> Options | None:
-    """Returns what to open next. If a later session cannot be opened, that is a new one."""
+async def _serve(app: App, options: Options, left: str, view: View, dialogs: Dialogs) -> tuple[Options | None, str]:
+    """Returns what to open next, and the session to fall back on. With none, that is a new one."""
     session = None
     try:
         async with app.open_session(options) as session, anyio.create_task_group() as tasks:
@@ -39,16 +52,23 @@ async def _serve(app: App, options: Options, view: View, dialogs: Dialogs) -> Op
                 if options is app.options or not options.fork:  # After /fork, it is all on the screen.
                     await _replay(entries, view)
             await conversation.serve()
-        return conversation.next_session
+        return conversation.next_session, session.id if session.info.updated else ""
     except DropstoneError as error:
         if options is app.options or not options.session:
             raise
         await view.transcript.note(str(error), "red", "✗")
-        return options._replace(session="", fork=False)
+        return options._replace(session=left, fork=False), ""
     finally:
         if session and session.info.updated:
             with anyio.CancelScope(shield=True):
-                await view.transcript.note(f"To resume: dropstone --session {session.id}")
+                await view.transcript.note(f"To resume: {_resume_command(session)}")
+
+
+def _resume_command(session: Session) -> str:
+    """With the folder and the limits of this run, which the session does not store."""
+    app, agent = session.app, session.agent.name
+    words = [str(app.cwd)] * bool(app.options.directory.parts) + ["--sandbox"] * app.options.sandbox
+    return shlex.join(["dropstone", *words, *["--agent", agent] * (agent != "build"), "--session", session.id])
 
 
 async def _replay(entries: list[Entry], view: View) -> None:

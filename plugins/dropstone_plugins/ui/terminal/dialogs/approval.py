@@ -60,6 +60,10 @@ class ApprovalDialog(Dialog[Decision]):
             return "Enter to refuse, with or without a note · Esc to stop"
         return "Esc to stop" + " · what you were typing is kept" * bool(self.view.composer.buffer.text)
 
+    def escape(self, event: KeyPressEvent) -> None:
+        self.view.composer.put_back(self.buffer.text)
+        super().escape(event)
+
     def paste(self, event: KeyPressEvent) -> None:
         paste = super().paste if self._refusing else self.view.composer.paste
         paste(event)
