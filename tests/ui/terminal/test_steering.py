@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from dropstone.testing import Call, Raw
 from dropstone.testing.model import chat_stream
 from tests.processes import is_running
@@ -128,3 +130,15 @@ def test_esc_keeps_the_note_of_an_unfinished_refusal(start):
     terminal.type(ESC)
     terminal.shows("Interrupted.")
     terminal.until(lambda: terminal.input == "› use b")
+
+
+@pytest.mark.parametrize(("ending", "left"), [("Done.", "› long-text"), (Raw("{}", 400), "› /new\n  long-text")])
+def test_a_turn_that_ends_while_the_editor_is_open_loses_no_text(start, project, ending, left):
+    project.add_plugin("ends", "@hookimpl\ndef ui_render(event):\n if hasattr(event, 'status'): open('ended', 'w')")
+    editor = "sh -c 'touch gate; until [ -e ended ]; do sleep 0.02; done; sleep 0.2; echo long-text > $0'"
+    terminal = start(gate(), ending, env={"EDITOR": editor})
+    terminal.say("Go.")
+    terminal.shows("│ begun")
+    terminal.say("/new")
+    terminal.type(ctrl("g"))
+    terminal.until(lambda: terminal.input == left)

@@ -26,6 +26,7 @@ class Conversation:
         self._commands = Commands(view, dialogs, self._leave)
         self._waiting: list[str] = []  # lines to do after the present one
         self._busy = self._stopping = False
+        self._editing = anyio.Lock()
         self.next_session: Options | None = None
 
     async def serve(self) -> None:
@@ -88,6 +89,9 @@ class Conversation:
         async with anyio.create_task_group() as spinner:
             spinner.start_soon(self._view.spin)
             while self._waiting and not self._tasks.cancel_scope.cancel_called:
+                if self._editing.locked():  # A line that leaves the session would close the editor, unsaved.
+                    async with self._editing:
+                        continue
                 if await self._work.do(self._waiting.pop(0)):
                     self._waiting = self._take_queued()  # with any correction that came too late for its turn
                 else:
@@ -122,6 +126,8 @@ class Conversation:
 
     async def _edit_input(self) -> None:
         buffer = self._composer.buffer
-        text = await edit_text(self._session, self._view.screen, self._composer.pastes.expand(buffer.text))
-        buffer.text = ""
-        self._composer.put_back(text)
+        async with self._editing:
+            draft = buffer.text
+            text = await edit_text(self._session, self._view.screen, self._composer.pastes.expand(draft))
+            returned, buffer.text = buffer.text.removesuffix(draft).rstrip("\n"), ""  # by a turn that failed meanwhile
+            self._composer.put_back(returned, text)
