@@ -85,9 +85,12 @@ def test_a_renamed_project_must_be_moved_back(project, link):
         project.path.symlink_to(moved)
     with pytest.raises(DropstoneError, match=r"no longer at .*project\. Move it back"):
         command(project, "undo", session=session, directory=moved)
+    project.run(session=session, directory=moved)  # The session follows the project; its cycles do not.
+    with pytest.raises(DropstoneError, match="Move it back"):
+        command(project, "undo", session=session, directory=moved)
     project.path.unlink(missing_ok=True)
     moved.rename(project.path)
-    command(project, "undo")
+    command(project, "undo", session=session)
     assert os.listdir(project.path) == ["a"]
 
 

@@ -1,7 +1,6 @@
 """`/undo`, `/redo` and `/diff`."""
 
 from functools import partial
-from pathlib import Path
 
 import anyio
 
@@ -23,8 +22,7 @@ async def run_command(session: Session, name: str, words: str = "") -> Reply:
         if name == "diff":
             return await recorder.while_idle(partial(_diff, report, whole_session=bool(words.strip())))
         with anyio.CancelScope(shield=True):  # Once the files have changed, the model must hear of it.
-            directory = Path(session.root.info.directory)
-            outcome = await recorder.while_idle(lambda ledger: travel(name, ledger.journal, ledger.objects, directory))
+            outcome = await recorder.while_idle(lambda ledger: travel(name, ledger.journal, ledger.objects))
             reply = await _announce(session, name, outcome, report)
     except OSError as error:
         remedy = "Free some space or fix its permissions, then try again."
@@ -66,7 +64,7 @@ def _remedy(direction: str, conflicts: dict[str, str]) -> str:
 def _diff(report: Report, ledger: Ledger, whole_session: bool) -> Reply:
     done = ledger.journal.read().done
     cycles = done if whole_session else [it for it in done if it.matters][-1:]
-    total = Cycle("", "")
+    total = Cycle("")
     total.add([change for cycle in cycles for steps in cycle.steps.values() for change in steps])
     changes = [change for _, steps in sorted(total.steps.items()) for change in steps]
     diff = "".join(unified(it, report.name(it.path), ledger.objects) for it in changes)

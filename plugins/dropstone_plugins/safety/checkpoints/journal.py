@@ -24,10 +24,10 @@ from dropstone_plugins.safety.checkpoints.objects import FORMAT
 
 
 class Cycle:
-    """What one prompt changed. A path has several `steps` when the user changed it between them."""
+    """What one prompt changed, working in `directory`. A path has several `steps` if the user changed it between."""
 
-    def __init__(self, name: str, prompt: str) -> None:
-        self.name, self.prompt = name, prompt
+    def __init__(self, name: str, prompt: str = "", directory: str = "/") -> None:
+        self.name, self.prompt, self.directory = name, prompt, Path(directory)
         self.steps: dict[str, list[Change]] = {}
         self.uncovered: dict[str, str] = {}  # the reason, by path
         self.ran_commands = False
@@ -94,7 +94,7 @@ class Cycles:
         self._since_undo: set[Cycle] = set()
         self.unfinished: tuple[str, Cycle] | None = None
         self.unfollowed: set[str] = set()  # files and folders that commands can change with no copy being taken
-        self._prompts: dict[str, str] = {}
+        self._origins: dict[str, tuple[str, str]] = {}  # each cycle's prompt and directory
         for record in records:
             self._apply(record)
 
@@ -107,7 +107,7 @@ class Cycles:
         changes = [decode_change(it) for it in record.get("changes", ())]
         match record["type"]:
             case "cycle":
-                self._prompts[record["cycle"]] = record["prompt"]
+                self._origins[record["cycle"]] = record["prompt"], record["directory"]
             case "edit":
                 self._edit(record["cycle"], changes, record["command"]).time = record["time"]
             case "hidden":
@@ -123,7 +123,7 @@ class Cycles:
                 self.done.append(self._undone.pop())
             self.unfinished = None
         if not self.done or self.done[-1].name != name:
-            self.done.append(Cycle(name, self._prompts.get(name, "")))
+            self.done.append(Cycle(name, *self._origins.get(name, ())))
         cycle = self.done[-1]
         cycle.ran_commands |= command
         cycle.add(changes)
@@ -155,9 +155,9 @@ class Journal:
     def read(self) -> Cycles:
         return Cycles(self._records())
 
-    def name(self, cycle: str, prompt: str) -> None:
+    def name(self, cycle: str, prompt: str, directory: Path) -> None:
         if cycle != self._named:
-            self.append("cycle", cycle=cycle, prompt=prompt)
+            self.append("cycle", cycle=cycle, prompt=prompt, directory=str(directory))
             self._named = cycle
 
     def edit(self, cycle: str, changes: list[Change], command: bool) -> None:

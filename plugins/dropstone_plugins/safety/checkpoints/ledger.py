@@ -21,8 +21,8 @@ JOURNAL, MARKER, TREE = "journal", "running", "tree"
 class Call:
     """One that names files changes only those. Any other is a command, which may change anything."""
 
-    def __init__(self, cycle: str, prompt: str, writes: Collection[Path]) -> None:
-        self.cycle, self.prompt, self.writes = cycle, prompt, writes
+    def __init__(self, cycle: str, prompt: str, directory: Path, writes: Collection[Path]) -> None:
+        self.cycle, self.prompt, self.directory, self.writes = cycle, prompt, directory, writes
         self.command = not writes or any(map(os.path.isdir, writes))
         self.paths: list[str] = []
 
@@ -160,7 +160,7 @@ class Ledger:
             return
         root = self.tracker.space.root if self.commanding and self.tracker else ""
         named = {path: self._named[path] for path in self._followed()}
-        self.journal.name(calls[-1].cycle, calls[-1].prompt)
+        self.journal.name(calls[-1].cycle, calls[-1].prompt, calls[-1].directory)
         self.marker.set(Running(calls[-1].cycle, self._started, self.commanding, root, named))
 
 

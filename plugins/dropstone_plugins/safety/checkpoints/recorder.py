@@ -53,7 +53,7 @@ class Recorder:
 
     @asynccontextmanager
     async def recording(self, cycle: str, prompt: str, input: ToolInput) -> AsyncIterator[None]:
-        call, self._last = Call(cycle, prompt, input.access.writes), None
+        call, self._last = Call(cycle, prompt, self._session.app.cwd, input.access.writes), None
         try:
             ledger = await self._begin(call)
         except OSError as error:

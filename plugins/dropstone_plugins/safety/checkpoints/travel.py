@@ -1,7 +1,6 @@
 """Move one cycle back or forward: all of it, or with a conflict none of it."""
 
 import os
-from pathlib import Path
 from typing import NamedTuple
 
 from dropstone import DropstoneError
@@ -22,18 +21,15 @@ class Outcome(NamedTuple):
     passed: list[Cycle]
 
 
-def travel(direction: str, journal: Journal, objects: Objects, directory: Path) -> Outcome:
-    """Undo or redo. After one that was cut short, the same direction finishes it and the other takes it back.
-
-    `directory` is where the session was started.
-    """
+def travel(direction: str, journal: Journal, objects: Objects) -> Outcome:
+    """Undo or redo. After one that was cut short, the same direction finishes it and the other takes it back."""
     with objects.in_use():
         cycles = journal.read()
         resumed = cycles.unfinished[1] if cycles.unfinished and cycles.unfinished[0] == direction else None
         cycle, passed = (resumed, []) if resumed else _next(direction, cycles)
         if cycle is None:
             return Outcome(None, None, passed)
-        _require_project(direction, cycle, directory)
+        _require_project(direction, cycle)
         if cycle.torn:
             clear_drafts(cycle.steps)
         plan = Plan(steps := _steps(direction, cycle), objects, cycle.torn, cycles.unfollowed)
@@ -54,9 +50,10 @@ def _next(direction: str, cycles: Cycles) -> tuple[Cycle | None, list[Cycle]]:
     return stack[skipped] if skipped < len(stack) else None, stack[:skipped]
 
 
-def _require_project(direction: str, cycle: Cycle, directory: Path) -> None:
+def _require_project(direction: str, cycle: Cycle) -> None:
     """Once the project is renamed, its new files seem removed already, and removed ones would go to the old place."""
-    gone = next((it for it in (*reversed(directory.parents), directory) if it.is_symlink() or not it.is_dir()), None)
+    folders = (*reversed(cycle.directory.parents), cycle.directory)
+    gone = next((it for it in folders if it.is_symlink() or not it.is_dir()), None)
     if gone and str(gone) not in cycle.steps and any(path.startswith(f"{gone}/") for path in cycle.steps):
         remedy = f"Move it back, or if it was deleted make an empty one, then {direction} again."
         raise DropstoneError(f"Cannot {direction}: the session's folder is no longer at {gone}. {remedy}")
