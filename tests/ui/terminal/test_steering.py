@@ -43,6 +43,14 @@ def test_esc_ends_the_call_and_gives_back_what_was_queued(start, project):
     assert "· stopped\n  │ begun" in terminal.text
 
 
+def test_prose_is_never_given_back_as_part_of_a_shell_command(start, project):
+    terminal = in_a_call(start)
+    terminal.say("!ls")
+    terminal.fill("rm is too risky")
+    terminal.type(ESC)
+    terminal.until(lambda: terminal.input == "› rm is too risky\n  !ls")
+
+
 def test_a_command_sent_in_mid_turn_waits_for_its_end(start, project):
     terminal = in_a_call(start)
     terminal.say("/new")
@@ -132,7 +140,7 @@ def test_esc_keeps_the_note_of_an_unfinished_refusal(start):
     terminal.until(lambda: terminal.input == "› use b")
 
 
-@pytest.mark.parametrize(("ending", "left"), [("Done.", "› long-text"), (Raw("{}", 400), "› /new\n  long-text")])
+@pytest.mark.parametrize(("ending", "left"), [("Done.", "› long-text"), (Raw("{}", 400), "› long-text\n  /new")])
 def test_a_turn_that_ends_while_the_editor_is_open_loses_no_text(start, project, ending, left):
     project.add_plugin("ends", "@hookimpl\ndef ui_render(event):\n if hasattr(event, 'status'): open('ended', 'w')")
     editor = "sh -c 'touch gate; until [ -e ended ]; do sleep 0.02; done; sleep 0.2; echo long-text > $0'"

@@ -69,9 +69,10 @@ class Composer:
         self._requests.send_nowait(request)
 
     def put_back(self, *texts: str) -> None:
-        """Put texts in the input, ahead of whatever is being typed."""
+        """Put texts in the input, ahead of whatever is being typed. Below a command, prose would become its words."""
         if any(texts):
-            whole = "\n".join(filter(None, (*texts, self.buffer.text)))
+            prose_first = sorted(filter(None, (*texts, self.buffer.text)), key=lambda it: it.startswith(("!", "/")))
+            whole = "\n".join(prose_first)
             self.buffer.document = Document(self.pastes.collapse(whole))
 
     def offer(self, text: str) -> None:
