@@ -141,6 +141,12 @@ def test_a_background_job_gives_new_output_once_and_can_be_stopped(project):
     assert run.results[5].error
 
 
+def test_an_old_number_never_names_a_new_job(project):
+    project.run(bash("sleep 100", background=True))
+    outputs = project.run(bash("sleep 100", background=True), job(1, stop=True), fork=True).outputs
+    assert outputs[0].startswith("Started job 2.") and "no job 1" in outputs[1]
+
+
 def test_how_a_job_ended(project):
     starts = [bash("exit 4", background=True), bash("sleep 100", background=True, timeout=50)]
     outputs = project.run(starts, job(1, wait=30_000), job(2, wait=30_000), job(1, stop=True), job(7)).outputs

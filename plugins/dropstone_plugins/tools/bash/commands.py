@@ -26,7 +26,7 @@ async def run_command(call: ToolInput, command: str, folder: Path, timeout: int 
     child = await _start(call, command, folder)
     if not background:
         return await _foreground(call, child, timeout or DEFAULT_TIMEOUT_MS)
-    number = start_job(call.session, child, timeout / 1000 if timeout else None)
+    number = await start_job(call.session, child, timeout / 1000 if timeout else None)
     return ToolResult(f"Started job {number}. Read or stop it with bash_job.", display={"summary": f"job {number}"})
 
 
@@ -57,7 +57,7 @@ async def _foreground(call: ToolInput, child: Child, timeout: int) -> ToolResult
                 await child.linger(receive)
         await progress.flush()
         if code is not None and child.has_survivors():
-            job = start_job(call.session, child)
+            job = await start_job(call.session, child)
     finally:
         if job is None:
             output.add(await child.stop())

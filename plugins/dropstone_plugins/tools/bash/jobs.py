@@ -2,12 +2,13 @@
 
 import anyio
 
-from dropstone import Session, ToolError, ToolResult
+from dropstone import Record, Session, ToolError, ToolResult
 from dropstone_plugins.common.output import Output
 from dropstone_plugins.common.processes import Child
 
 LONGEST_WAIT_SECONDS = 600
 SETTLE_SECONDS = 0.05
+LAST_NUMBER = "bash.last_job"
 
 
 class Job:
@@ -64,13 +65,17 @@ class Jobs(dict[int, Job]):
     def find(self, number: int) -> Job:
         if number not in self:
             known = ", ".join(map(str, self)) or "none"
-            raise ToolError(f"There is no job {number}; jobs end when Dropstone exits. Jobs since then: {known}.")
+            raise ToolError(
+                f"There is no job {number}; jobs end when the user leaves a session. Jobs since then: {known}."
+            )
         return self[number]
 
 
-def start_job(session: Session, child: Child, timeout: float | None = None) -> int:
-    """Take over a child, and return the number that `bash_job` knows it by."""
-    jobs = session.root.state(Jobs)
-    job = jobs[len(jobs) + 1] = Job(len(jobs) + 1, child, timeout)
-    session.root.tasks.start_soon(job.run)
-    return job.number
+async def start_job(session: Session, child: Child, timeout: float | None = None) -> int:
+    """Take over a child, and return the number that `bash_job` knows it by. None from before a resume is used again."""
+    root, jobs = session.root, session.root.state(Jobs)
+    number = max(jobs, default=root.history.records.get(LAST_NUMBER, 0)) + 1
+    jobs[number] = Job(number, child, timeout)
+    root.tasks.start_soon(jobs[number].run)
+    await root.append(Record(LAST_NUMBER, number))
+    return number
