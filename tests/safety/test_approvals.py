@@ -183,3 +183,12 @@ def test_a_rule_that_cannot_be_saved_still_holds_for_the_session(project):
 )
 def test_the_prefix_on_offer(line, pattern):
     assert pattern_for(line.split(), literal=True) == pattern
+
+
+def test_the_words_of_a_refusal_outlive_compaction(project):
+    project["long"] = "filler\n" * 1000
+    notes = [Decision("no", "never touch f"), Decision("no", "use make")]
+    project.run(write("f"), bash("./build"), read("long"), read("long"), answers=notes, auto=False)
+    assert project.cli("run", "-c", "/compact").returncode == 0
+    sent = project.run(resume=True).sent()
+    assert "The user refused" not in sent and "never touch f" in sent and "use make" in sent

@@ -12,6 +12,7 @@ from dropstone_plugins.safety.permissions.policy import Policy
 from dropstone_plugins.safety.permissions.rules import EXTERNAL, Rule
 
 PLUGIN = "permissions"
+KEPT_REFUSALS = 10  # lines
 GUARD_REASONS = {
     EXTERNAL: "{} is outside the project",
     "secrets": "{} may hold secrets",
@@ -123,6 +124,8 @@ def _approval(call: ToolInput, requests: list[Request]) -> Approval:
 
 async def _apply(call: ToolInput, decision: Decision, approval: Approval, requests: list[Request]) -> None:
     if decision.choice not in ("once", "session", "always"):
+        if decision.note:
+            await _remember_refusal(call, decision.note)
         advice = f"They said: {decision.note}" if decision.note else "Do not retry it or work around it."
         raise PermissionError(f"The user refused this call. {advice}")
     root = call.session.root
@@ -133,6 +136,14 @@ async def _apply(call: ToolInput, decision: Decision, approval: Approval, reques
             root.state(Policy).save(root.app, [it.rule for it in requests if it.rule])
         except DropstoneError as error:
             await call.session.emit(Alert(f"{error} The rule holds for this session only."))
+
+
+async def _remember_refusal(call: ToolInput, note: str) -> None:
+    """Compaction would summarise the call's result, but keeps a notice, and with it the user's own words."""
+    root = call.session.root
+    earlier = root.history.notices.get("refusals", "").splitlines()
+    lines = [*earlier, f"Refusing {call.tool} {call.title[:80]!r}, the user said: {note}"]
+    await root.announce("refusals", "\n".join(lines[-KEPT_REFUSALS:]))
 
 
 def _how_to_allow(call: ToolInput, approval: Approval, requests: list[Request]) -> str:
