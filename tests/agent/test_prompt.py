@@ -86,6 +86,18 @@ def test_git_state_runs_none_of_the_repositorys_programs(project):
     assert project["ran"] is None
 
 
+def test_git_state_does_not_contact_a_partial_clones_server(project):
+    project.sh("seq 200 > old")
+    project.commit()
+    project.sh("mv old new; echo more >> new")
+    project.commit()
+    project.sh("mkdir ../server; mv .git ../server; rm new; git -C ../server config uploadpack.allowFilter true")
+    project.sh('git clone -q --filter=blob:none "file://$PWD/../server" . && git reset -q --soft HEAD~1')
+    project.sh("git config remote.origin.uploadpack 'touch ~/contacted; git-upload-pack'")
+    assert "A  new" in project.run().sent()
+    assert not (project.home / "contacted").exists()
+
+
 def test_init_asks_for_agents_md(project):
     steps = [Call("write", filePath="AGENTS.md", content="Run make.")]
     project.cli("run", "--auto", "/init", steps=steps)

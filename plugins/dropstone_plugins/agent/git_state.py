@@ -7,6 +7,8 @@ from dropstone_plugins.common.git import git, without_filters
 
 PATIENCE_SECONDS = 5
 SHOWN_FILES = 40
+# Finding renames takes old content, which a partial clone may not have.
+STATUS = ("status", "--porcelain", "--branch", "--ignore-submodules=dirty", "--no-renames")
 
 
 @hookimpl
@@ -29,7 +31,7 @@ async def _describe(session: Session) -> str:
         async with anyio.create_task_group() as together:
             together.start_soon(ask, "log", "log", "-5", "--no-color", "--format=%h %<(100,trunc)%s")
             options = [*await without_filters(session), "-c", "core.quotePath=false"]
-            await ask("status", *options, "status", "--porcelain", "--branch", "--ignore-submodules=dirty")
+            await ask("status", *options, *STATUS)
     lines = []
     if status := found.get("status"):
         branch, *files = status

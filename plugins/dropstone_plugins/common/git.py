@@ -1,4 +1,4 @@
-"""Ask git about a project without changing it or running its code."""
+"""Ask git about a project without changing it, running its code or contacting its servers."""
 
 from collections.abc import Sequence
 
@@ -7,11 +7,13 @@ from dropstone_plugins.common.processes import capture, prepare_process
 
 # A folder that arrived with its own .git/config can name programs for git to run.
 INERT = ("--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "log.showSignature=false")
+# A partial clone would ask its server for what it lacks. An empty list allows no protocol.
+OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
 
 
 async def git(session: Session, *words: str, index: str = "") -> bytes | None:
     """The output of a git command at the project's root; None if it fails or git is missing."""
-    env = {"DROPSTONE_EMPTY": ""} | ({"GIT_INDEX_FILE": index} if index else {})
+    env = OFFLINE | {"DROPSTONE_EMPTY": ""} | ({"GIT_INDEX_FILE": index} if index else {})
     process = await prepare_process(session, ["git", *INERT, *words], session.app.root, env)
     try:
         code, output = await capture(process)
