@@ -3,7 +3,7 @@ import pytest
 from dropstone import Decision
 from dropstone.testing import Call
 from dropstone_plugins.common.folders import OpenFolders
-from tests.safety.calls import answer, answers, check, read, write
+from tests.safety.calls import answer, answers, bash, check, read, write
 
 CERTIFICATE = "-----BEGIN CERTIFICATE-----\nAA\n-----END CERTIFICATE-----\n"
 
@@ -116,3 +116,46 @@ def test_an_approved_search_outside_shows_its_matches(project, choice):
     project[project.home / "lib/deep/a"], project[project.home / "lib/.env"] = "needle plain", "needle hunter2"
     run = project.run(Call("grep", pattern="needle", path="~/lib"), auto=False, answers=[Decision(choice)])
     assert "needle plain" in run.outputs[0] and "hunter2" not in run.sent() and len(run.asked) == 1
+
+
+def test_an_edited_secret_stays_out_of_the_session(project):
+    project[".env"], project["tls.key"] = "DEBUG=0\nTOKEN=hunter2\n", "hunter2\n"
+    project["values"], project["a.txt"] = "hunter2\n", "ordinary\n"
+    project.sh("ln -s values .env.local")
+    edit = Call("edit", filePath=".env", oldString="DEBUG=0", newString="DEBUG=1")
+    steps = edit, write("tls.key"), write(".env.local"), write("a.txt")
+    run = project.run(*steps, auto=False, answers=[Decision("session")])
+    assert "+DEBUG=1" in run.asked[0].diff and project[".env"] == b"DEBUG=1\nTOKEN=hunter2\n"
+    exported = project.cli("session", "export", run.session_id, "--format", "json").stdout
+    assert "-ordinary" in exported and "hunter2" not in exported
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *("git diff", "git show", "git log -p", "git diff --color", "git diff --no-prefix", "git diff --word-diff"),
+        *("git -c diff.mnemonicPrefix=true diff", "cd app && git diff", "git add -A; git diff --cached -R"),
+        "git grep -n -A1 TOKEN HEAD",
+    ],
+)
+def test_git_does_not_show_a_tracked_secret(project, line):
+    names = (".env", "app/.env.local", "é x/tls.key") if "grep" not in line else (".env", "app/.env.local")
+    for name in names:
+        project[name] = "TOKEN=hunter2\n\nOTHER=hunter2\n"
+    project["z.py"] = "TOKEN = visible\n"
+    project.commit()
+    project.sh("echo NEW=hunter2 >> .env; echo more >> z.py; rm -rf app/.env.local é*")
+    project["app/.env.local"] = "hunter2"
+    [output] = project.run(bash(line)).outputs
+    assert "hunter2" not in output and "are hidden" in output
+    assert "visible" in output and output.endswith("Exit code: 0")
+
+
+def test_git_shows_a_secret_that_is_approved_or_allowed(project):
+    project["app/.env"], project[".env.test"], project["ca.pem"] = "approved\n", "allowed\n", CERTIFICATE
+    project.commit()
+    project.config["permission"] = {"bash": "allow", "secrets": {".env.test": "allow"}}
+    run = project.run(bash("git show"), bash("git show -- .env", workdir="app"), auto=False, answers=[Decision("once")])
+    whole, named = run.outputs
+    assert "+allowed" in whole and "BEGIN CERTIFICATE" in whole and "+approved" not in whole
+    assert "+approved" in named

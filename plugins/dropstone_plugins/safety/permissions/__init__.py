@@ -56,7 +56,12 @@ def tool_execute_around(input: ToolInput) -> AbstractAsyncContextManager[None] |
 
 @hookimpl
 async def tool_execute_after(input: ToolInput, output: ToolResult) -> None:
-    if not input.from_user and re.search(SEARCHERS, input.access.command):
-        from dropstone_plugins.safety.permissions.screening import screened
+    line = "" if input.from_user else input.access.command
+    if re.search(SEARCHERS, line):
+        from dropstone_plugins.safety.permissions.screening import without_secret_matches
 
-        output.output = await screened(input, output.output)
+        output.output = await without_secret_matches(input, output.output)
+    if re.search(r"\bgit\b", line) and "+++ " in output.output:
+        from dropstone_plugins.safety.permissions.screening import without_secret_diffs
+
+        output.output = await without_secret_diffs(input, output.output)

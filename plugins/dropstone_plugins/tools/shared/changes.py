@@ -9,6 +9,7 @@ import anyio.to_thread
 
 from dropstone import ToolError, ToolInput, ToolResult, describe
 from dropstone_plugins.common.reading import judge_reading
+from dropstone_plugins.common.secrets import is_secret
 from dropstone_plugins.tools.shared.content import is_binary, mixes_encodings
 from dropstone_plugins.tools.shared.diffs import unified_diff
 from dropstone_plugins.tools.shared.paths import missing, shown
@@ -17,6 +18,7 @@ from dropstone_plugins.tools.shared.seen import changed_unseen, fingerprint, rem
 
 LARGEST_FILE = 1 << 30
 UNKNOWN = "\N{REPLACEMENT CHARACTER}".encode()
+SECRET_NOTE = "\\ It may hold secrets, so the session does not keep its diff\n"
 
 
 Plan = Callable[[ToolInput], Sequence[Change]]
@@ -50,7 +52,7 @@ def load(path: Path, name: str) -> bytes:
 def preview(call: ToolInput, plan: Plan) -> str:
     """The diff that a call would make; none if it is going to fail."""
     try:
-        return _diff(plan(call), call.session.app.cwd)
+        return "".join(_diff(it, call.session.app.cwd) for it in plan(call))
     except (ToolError, OSError, UnicodeError):
         return ""
 
@@ -77,7 +79,7 @@ async def carry_out(call: ToolInput, plan: Plan) -> ToolResult:
         changes = _checked(call, plan)
         # An edit does not show the model what someone else changed in the rest of the file.
         known = [it for it in changes if not changed_unseen(call.session, it.source or it.path)]
-        diff = _diff(changes, cwd)
+        diff = "".join(_diff(it, cwd, secret=_quotes_a_secret(call, it)) for it in changes)
         try:
             save(changes)
         except OSError as error:
@@ -118,16 +120,20 @@ def _check_encoding(change: Change, cwd: Path) -> None:
             ) from error
 
 
-def _diff(changes: Sequence[Change], cwd: Path) -> str:
-    def one(change: Change) -> str:
-        old = "" if change.before is None else shown(change.source or change.path, cwd)
-        new = "" if change.after is None else shown(change.path, cwd)
-        before, after = change.before or b"", change.after or b""
-        if before != after and (is_binary(before) or is_binary(after)):
-            return unified_diff(old, new, b"", b"") + "Binary files differ\n"
-        return unified_diff(old, new, before, after)
+def _quotes_a_secret(call: ToolInput, change: Change) -> bool:
+    """A result's diff is stored and exported with the session. An approval's is only shown."""
+    source = os.path.realpath(change.source or change.path)
+    names = [source, *(it for it in call.access.writes if os.path.realpath(it) == source)]  # `.env` may be a link.
+    return bool(change.before) and any(is_secret(call.session.app, Path(it)) for it in names)
 
-    return "".join(map(one, changes))
+
+def _diff(change: Change, cwd: Path, secret: bool = False) -> str:
+    old = "" if change.before is None else shown(change.source or change.path, cwd)
+    new = "" if change.after is None else shown(change.path, cwd)
+    before, after = change.before or b"", change.after or b""
+    if before != after and (secret or is_binary(before) or is_binary(after)):
+        return unified_diff(old, new, b"", b"") + (SECRET_NOTE if secret else "Binary files differ\n")
+    return unified_diff(old, new, before, after)
 
 
 def _describe(change: Change, cwd: Path) -> str:
