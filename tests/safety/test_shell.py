@@ -116,7 +116,7 @@ def test_paths_meet_the_guards(project):
     secrets += ['cat "$PWD/sub/tls.key"', "cat $(pwd)/.env", "cat $dir/.env.local"]
     outside = ["cat ~/notes", 'cat "$HOME/notes"', "cat ../x", "ls ..", "cd; ls", "cd ..", "touch ~/new/deep", "x -I.."]
     outside += ["echo > ~/x", "(cd sub); cat ../x", "false && cd sub; cat ../x", "cd missing; cat ../x"]
-    outside += ["cd sub && cd - && cat ../x", "pushd sub; ls; popd; cat ../x"]
+    outside += ["cd sub && cd - && cat ../x", "pushd sub; ls; popd; cat ../x", "timeout 1 cd sub; cat ../x"]
     protected = [
         "cp -t .git a",
         "rm -rf .git",
@@ -136,7 +136,7 @@ def test_text_that_looks_like_a_path_meets_no_guard(project):
     values = ["cut -d/ -f1", "cut -d / a", "sort -t/ a", "tr / _", "expr 4 / 2", "git log --grep=/etc/"]
     values += ["git commit -am '/etc/x is gone'", "tar cf a --exclude .git .", "find . ! -path './.git/*' -exec x +"]
     values += ["find . -name .git -prune -o -exec x +", "sed -n 1p dropstone.json", "cp dropstone.json a"]
-    values += ["[[ $a =~ ^b ]]", "grep -m 1 /usr/ a"]
+    values += ["[[ $a =~ ^b ]]", "grep -m 1 /usr/ a", "rg --type py /usr/"]
     files = ["grep x .env", "grep -F x .env", "grep -ex .env", "grep .env -e x", "grep -rf a .env", "grep '' .env"]
     files += ["grep - .env", "grep --regexp=x .env", "grep .e*", "rg --files ..", "git grep x .env", "jq . .env"]
     files += ["awk -F/ 1 .env", "cut -d/ .env", "git commit -F .env", "find . -name .git -exec rm -r {} +"]
@@ -228,3 +228,20 @@ def test_a_sweep_that_prints_no_names_meets_the_guard(project):
     narrow += ["grep -rh --exclude-dir=deep KEY", "grep -h KEY src/a", "diff src/a lib/a", "git diff app"]
     narrow += ["grep -rh KEY src/a", "grep -rh KEY src/*", "grep -rh app src", "rg -I KEY", "rg --hidden -n KEY"]
     check(project, {"ask": sweeps, "allow": narrow})
+
+
+def test_the_glue_around_allowed_commands_needs_no_rule(project):
+    project.config["permissions"] = {"allow": ["pytest", "git diff"], "deny": ["git push"]}
+    glued = ["pytest || true", "set -euo pipefail; pytest", "if [ -d src ]; then pytest; fi", "timeout 60 pytest"]
+    glued += ["test ! -f a || pytest", "git --no-pager diff -w"]
+    asking = ["timeout 60 rm a", "set -k; pytest", "true > a", "[ -f $(rm a) ]", "test -f ~/a", "git --no-pager log"]
+    asking += ["./true", "timeout 60", "git --no-pager -c a=b diff", "git --no-pager diff --output=a"]
+    check(project, {"allow": glued, "ask": asking, "deny": ["timeout 5 git --no-pager push"]})
+
+
+def test_looking_for_a_secret_is_not_reading_it(project):
+    project[".env"] = ""
+    project.config["permission"] = {"bash": "allow"}
+    looking = ["ls -la .env*", "ls .env 2>/dev/null || echo no", "[ -f .env ]", "git check-ignore .env", "stat .env"]
+    reading = ["ls .env | xargs cat", "cat $(ls .env)", "test -f .env && cat .env", "ls ~/.ssh/id_rsa"]
+    check(project, {"allow": looking, "ask": reading})

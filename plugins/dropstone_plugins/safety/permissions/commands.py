@@ -1,6 +1,7 @@
 """What a shell line needs: each command, each redirection as an edit, and the guards on each path that it names."""
 
 import os
+import re
 from collections.abc import Iterator
 from itertools import dropwhile
 from typing import Self
@@ -19,6 +20,11 @@ from dropstone_plugins.safety.permissions.words import Unclear, Word
 
 WRAPPING_LIMIT = 10
 FOLDER_LIMIT = 8
+PASSES_OUTPUT_ON = re.compile(r"[$<>]\(|`|(?<!\|)\|(?!\|)")  # as in `ls .env | xargs cat`
+# They do nothing, look at a name, or limit a command that is judged on its own.
+HARMLESS = re.compile(
+    r"true|false|:|set( -[eu]+| -[eu]*o pipefail)+|(test|\[\[?) (! )?-[defsx] \S+( \]\]?)?|timeout \d+[smh]? .+"
+)
 
 
 def command_needs(call: ToolInput, places: Places) -> Iterator[Need]:
@@ -26,7 +32,10 @@ def command_needs(call: ToolInput, places: Places) -> Iterator[Need]:
     if workdir != call.session.app.cwd:
         yield from guard_needs(places, places.locate(workdir), reads=True)
     names, whole = (call.tool, "bash"), call.access.command
+    passed_on = PASSES_OUTPUT_ON.search(whole)
     for need in _Shell(names, places, _Folders([str(workdir)])).line(whole, 0):
+        if need.key == "secrets" and need.incidental and not passed_on:
+            continue
         if whole and need.names == names:  # The first command carries the whole line, so that it is matched once.
             yield need._replace(subject=need.subject._replace(line=whole))
             whole = ""
@@ -113,7 +122,8 @@ class _Shell:
         else:
             yield from self._wrapped(command, words, inner, lines, depth + 1)
         if words[0].text in ("cd", "pushd", "popd"):
-            yield from self._change_folder(words, command.certain)
+            wrapped = written is not command.words  # `timeout 5 cd a` leaves the shell where it was.
+            yield from self._change_folder(words, command.certain and not wrapped)
 
     def _change_folder(self, words: list[Word], certain: bool) -> Iterator[Need]:
         targets = words[-1:] if words[-1].text == "-" else programs.operands(words, "")
@@ -141,8 +151,11 @@ class _Shell:
         plain = programs.plainly(words) if words else []
         unquoted = [" ".join(it.text for it in part) for part in (written, words)]
         loose = [*unquoted, " ".join(plain), launched(plain), " ".join([*plain[:1], *(it.text for it in words[1:])])]
-        subject = Subject([text], [it.rstrip() for it in loose if it])
-        pattern = pattern_for([it.raw for it in written if it.raw], all(it.literal for it in written))
+        spelled = [it.raw for it in written if it.raw]
+        if spelled[:2] == ["git", "--no-pager"]:  # No command has a pager anyway.
+            del spelled[1]
+        subject = Subject([text, " ".join(spelled)], [it.rstrip() for it in loose if it])
+        pattern = pattern_for(spelled, all(it.literal for it in written))
         incidental = _is_incidental(written)
         return Need(self.names, subject, "this command", pattern, incidental=incidental, opening=_opening(words))
 
@@ -174,7 +187,8 @@ class _Shell:
             place = self.places.locate(path)
             # A skill's script may be run, so its folder stays open to all but a known writer.
             writes = use == "writes" or (use == "may write" and not self.places.is_open(place))
-            yield from guard_needs(self.places, place, reads=True, writes=writes)
+            for need in guard_needs(self.places, place, reads=True, writes=writes):
+                yield need._replace(incidental=use == "lists")
 
 
 def _as_written(words: list[Word]) -> str:
@@ -182,8 +196,8 @@ def _as_written(words: list[Word]) -> str:
 
 
 def _is_incidental(written: list[Word]) -> bool:
-    """A plain `cd`, or setting the line's own variables. Those that change what programs do have capitals."""
-    if written[0].raw == "cd":
+    """Such as a plain `cd`, or setting the line's own variables. Those that change what programs do have capitals."""
+    if written[0].raw == "cd" or HARMLESS.fullmatch(_as_written(written)):
         return all(word.literal for word in written)
     return all(ASSIGNMENT.match(word.raw) and word.raw.partition("=")[0].islower() for word in written)
 

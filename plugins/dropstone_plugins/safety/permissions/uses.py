@@ -7,13 +7,14 @@ from typing import Literal
 from dropstone_plugins.safety.permissions import programs
 from dropstone_plugins.safety.permissions.words import Word
 
-Use = Literal["reads", "may write", "writes"]
+Use = Literal["lists", "reads", "may write", "writes"]
 
 TAKE_NO_FILES = frozenset({"echo", "expr", "printf", "tr"})
+LISTERS = frozenset({"[", "[[", "git check-ignore", "ls", "stat", "test"})  # They never open the file.
 READERS = frozenset(
-    {"[", "[[", "cat", "cd", "cmp", "cp", "cut", "diff", "du", "file", "find", "grep", "head", "jq", "ls", "nl"}
-    | {"readlink", "realpath", "rg", "sed", "sort", "stat", "tail", "test", "tree", "wc"}
-    | {f"git {it}" for it in ("add", "blame", "check-ignore", "commit", "diff", "grep", "log", "ls-files", "show")}
+    {"cat", "cd", "cmp", "cp", "cut", "diff", "du", "file", "find", "grep", "head", "jq", "nl"}
+    | {"readlink", "realpath", "rg", "sed", "sort", "tail", "tree", "wc"}
+    | {f"git {it}" for it in ("add", "blame", "commit", "diff", "grep", "log", "ls-files", "show")}
     | {"git status"}
 )
 # Options that turn one of those into a writer.
@@ -34,7 +35,14 @@ TEXT_OPTIONS = {
     "sort": "-t",
 }
 # Programs whose first operand is a pattern or a script, with the options before it that take a value.
-PATTERN_FIRST = {"awk": "-F -v", "git grep": "", "grep": "-A -B -C -m", "jq": "", "rg": "-A -B -C -g -m -t", "sed": ""}
+PATTERN_FIRST = {
+    "awk": "-F -v",
+    "git grep": "",
+    "grep": "-A -B -C -m",
+    "jq": "",
+    "rg": "-A -B -C -g --glob -m -t --type",
+    "sed": "",
+}
 PATTERN_ELSEWHERE = r"-$|-\w*[ef]|--(ex[ep]|f|reg|source)"
 
 
@@ -42,11 +50,17 @@ def file_arguments(words: list[Word]) -> Iterator[tuple[Word, Use]]:
     name = programs.name_of(words)
     if name in TAKE_NO_FILES:
         return
-    use: Use = "writes" if name in WRITE_ALL else "reads" if _only_reads(words) else "may write"
+    use = _use(words)
     texts = {id(word) for word in _texts(words) if not word.pattern}
     for word in words[1:]:
         if id(word) not in texts:
             yield word, "writes" if name in WRITE_LAST and word is words[-1] else use
+
+
+def _use(words: list[Word]) -> Use:
+    if not LISTERS.isdisjoint(programs.table_keys(words)):
+        return "lists"
+    return "writes" if programs.name_of(words) in WRITE_ALL else "reads" if _only_reads(words) else "may write"
 
 
 def _only_reads(words: list[Word]) -> bool:

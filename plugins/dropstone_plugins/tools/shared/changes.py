@@ -122,9 +122,9 @@ def _check_encoding(change: Change, cwd: Path) -> None:
 
 def _quotes_a_secret(call: ToolInput, change: Change) -> bool:
     """A result's diff is stored and exported with the session. An approval's is only shown."""
-    source = os.path.realpath(change.source or change.path)
-    names = [source, *(it for it in call.access.writes if os.path.realpath(it) == source)]  # `.env` may be a link.
-    return bool(change.before) and any(is_secret(call.session.app, Path(it)) for it in names)
+    source = (change.source or change.path).resolve()
+    names = [source, *(it for it in call.access.writes if it.resolve() == source)]  # `.env` may be a link.
+    return bool(change.before) and any(is_secret(call.session.app, it) for it in names)
 
 
 def _diff(change: Change, cwd: Path, secret: bool = False) -> str:
