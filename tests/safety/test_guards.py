@@ -159,3 +159,12 @@ def test_git_shows_a_secret_that_is_approved_or_allowed(project):
     whole, named = run.outputs
     assert "+allowed" in whole and "BEGIN CERTIFICATE" in whole and "+approved" not in whole
     assert "+approved" in named
+
+
+def test_an_attachment_is_not_a_secret_in_disguise(project):
+    project[".env"], project["a.md"] = "hunter2", "ordinary"
+    project.sh("ln -s .env README.md; ln -s a.md b.md")
+    refused = project.cli("run", "-f", "README.md", "Go.")
+    assert "README.md is a link to" in refused.stderr and "hunter2" not in str(project.model.requests)
+    project.cli("run", "-f", ".env", "-f", "b.md", "Go.")
+    assert all(text in str(project.model.requests) for text in ("hunter2", "ordinary"))

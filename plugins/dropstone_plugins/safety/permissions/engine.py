@@ -1,10 +1,12 @@
 """Judge each need of a call by the rules. The strictest answer holds."""
 
+import os
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from dropstone import Action, ToolInput
+from dropstone_plugins.common.secrets import has_secret_name
 from dropstone_plugins.safety.permissions.needs import Need, needs_of
 from dropstone_plugins.safety.permissions.policy import Policy
 from dropstone_plugins.safety.permissions.rules import Rule, RuleFile, decide
@@ -23,7 +25,10 @@ class Finding(NamedTuple):
 def check(call: ToolInput) -> Action | None:
     if call.access.command and _nothing_to_decide(call):
         return None
-    actions = {finding.action for finding in findings(call)}
+    found = list(findings(call))
+    if call.from_user and any(it.need.key == "secrets" for it in found):
+        _refuse_disguised_secret(call)
+    actions = {finding.action for finding in found}
     if "ask" in actions or call.access.unconfined:
         return "ask"
     return "allow" if actions == {"allow"} else None
@@ -44,6 +49,14 @@ def findings(call: ToolInput) -> Iterator[Finding]:
 def has_deny_rules(call: ToolInput) -> bool:
     files = call.session.root.state(Policy).files(call.session)
     return any(rule.action == "deny" for file in files for rule in file.rules)
+
+
+def _refuse_disguised_secret(call: ToolInput) -> None:
+    """The user's own call is never asked about, but `@README.md` does not approve a secret that it links to."""
+    for path in call.access.reads:
+        if os.path.islink(path) and not has_secret_name(path.name):
+            real = os.path.realpath(path)
+            raise PermissionError(f"{path.name} is a link to {real}, which may hold secrets. Attach it by that path.")
 
 
 def _nothing_to_decide(call: ToolInput) -> bool:
