@@ -208,6 +208,28 @@ def test_what_was_moved_into_view_and_edited_is_not_removed(project):
 
 
 @pytest.mark.usefixtures("birth_times")
+@pytest.mark.parametrize("source", ["x.log", "build/o", "../away"])
+@pytest.mark.parametrize(("then", "place"), [("sed -i s/nothing// a", "a"), ("mv a b", "b")])
+def test_an_only_copy_that_was_moved_onto_a_file_must_be_moved_away(project, source, then, place):
+    project[".gitignore"], project["a"], project[source] = "*.log\nbuild/\n", "old\n", "only\n"
+    until(lambda: time.time() - (project.path / source).stat().st_ctime > 0.1)
+    project.run(bash(f"mv {source} a"), bash(then))
+    with pytest.raises(DropstoneError, match=f"{place}: moved here"):
+        command(project, "undo")
+    project.sh(f"mv {place} {source}")
+    command(project, "undo")
+    assert (project["a"], project[source]) == (b"old\n", b"only\n")
+
+
+@pytest.mark.parametrize("lines", [["mv a.c a.cpp; rm a.o"], ["mv a.c a.cpp", "rm a.o"]])
+def test_a_renamed_source_is_not_taken_for_what_is_left_of_its_output(project, lines):
+    project[".gitignore"], project["a.c"], project["a.o"] = "*.o\n", "source", "output"
+    project.run(*map(bash, lines))
+    command(project, "undo")
+    assert sorted(os.listdir(project.path)) == [".gitignore", "a.c"]
+
+
+@pytest.mark.usefixtures("birth_times")
 def test_a_copy_with_old_dates_is_removed(project):
     project["../source"] = "x"
     project.sh("touch -t 200001010000 ../source")

@@ -136,6 +136,21 @@ def test_a_conflict_changes_nothing_and_names_the_file(project, later, named):
     assert snapshot(project.path) == before and not list(project.path.parent.glob("elsewhere/*"))
 
 
+@pytest.mark.parametrize("later", ["printf 'user\\0' > a", "rm a", "rm a; mkdir a; touch a/b"])
+@pytest.mark.parametrize("direction", ["undo", "redo"])
+def test_moving_the_named_file_away_ends_a_refusal(project, later, direction):
+    project["a"] = project["b"] = "undo\0"
+    project.run(bash("printf 'redo\\0' | tee a b"))
+    if direction == "redo":
+        command(project, "undo")
+    project.sh(later)
+    with pytest.raises(DropstoneError, match=r"(?s)a: .*Move those files out of the way"):
+        command(project, direction)
+    project.sh("rm -rf a")
+    assert "restored  a" in command(project, direction).text
+    assert project["a"] == project["b"] == f"{direction}\0".encode()
+
+
 def test_binary_files_are_not_merged(project):
     project["a"] = "\0\n" + LINES
     project.run(bash("sed -i 's/line 2/agent/' a"))

@@ -21,8 +21,9 @@ def without_arrivals(changes: list[Change], started: float) -> Iterator[Change]:
             continue
         if before and not before.covered and (is_folder(before) or not before.mode):
             unveiled.add(path)
-        if after and after.digest and not before and (_identity(after) in uncopied or _predates(path, started)):
-            yield Change(path, None, after._replace(lacking=entries.MOVED_IN))
+        is_new = after and after.digest and not (before and before.inode == after.inode)
+        if after and is_new and (_identity(after) in uncopied or _predates(path, started, by_date=not before)):
+            yield Change(path, before, after._replace(lacking=entries.MOVED_IN))
         else:
             yield Change(path, before, after)
 
@@ -59,11 +60,11 @@ def _identity(entry: Entry) -> tuple[int, int, float]:
     return entry.inode, entry.size, entry.mtime
 
 
-def _predates(path: str, started: float) -> bool:
+def _predates(path: str, started: float, by_date: bool) -> bool:
     """Whether the file was somewhere else before the cycle started, and this is its only name."""
     if (status := lstat(path)) is None or status.st_nlink > 1:
         return False
-    made = birth_time(path, status) or status.st_mtime
+    made = birth_time(path, status) or (status.st_mtime if by_date else started)
     return made < started - clock_tick(made)
 
 

@@ -58,7 +58,7 @@ async def _announce(session: Session, direction: str, outcome: Outcome, report: 
 def _remedy(direction: str, conflicts: dict[str, str]) -> str:
     if all("pruned" in reason for reason in conflicts.values()):
         return "The store keeps only recent checkpoints."
-    return f"Set those changes aside and {direction} again, or edit the files by hand."
+    return f"Move those files out of the way and {direction} again: any that is missing then is brought back."
 
 
 def _diff(report: Report, ledger: Ledger, whole_session: bool) -> Reply:

@@ -30,6 +30,8 @@ class Cycle:
         self.name, self.prompt, self.directory = name, prompt, Path(directory)
         self.steps: dict[str, list[Change]] = {}
         self.uncovered: dict[str, str] = {}  # the reason, by path
+        self.refused: set[str] = set()  # the paths that have stopped its next restore
+        self.arrivals: set[int | str] = set()  # the paths and inodes of only copies that it moved onto other files
         self.ran_commands = False
         self.torn = False  # its last restore was cut short
         self.time = 0.0
@@ -50,14 +52,23 @@ class Cycle:
             if old and old.digest and old.covered:
                 self._saved |= {old.inode, old.digest}
         for path, old, new in changes:
-            traced = new and new.lacking == MOVED_IN and {new.inode, new.digest} & self._saved
-            self._add(Change(path, old, new._replace(lacking="") if new and traced else new))
+            self._add(Change(path, old, new and self._traced(path, old, new)))
+
+    def _traced(self, path: str, old: Entry | None, new: Entry) -> Entry:
+        saved = new.digest in self._saved
+        if new.lacking == MOVED_IN:
+            saved |= new.inode in self._saved
+            if old and not saved:  # What it replaced must come back too, so it cannot simply stay.
+                self.arrivals |= {path, new.inode}
+            return new._replace(lacking="") if old or saved else new
+        return new._replace(lacking="") if saved and new.lacking == MADE_FROM_LOST else new
 
     def spare_successors(self, changes: list[Change]) -> None:
         """Call it after each command. `gzip -k huge`, then `rm huge`, leaves the one copy just as `gzip huge` does."""
         if lost := lost_stems([it for it in changes if it.path not in self._output]):
             for path in self._output & self.steps.keys():
-                if stem(path) in lost and not self.steps[path][0].before and is_file(self.steps[path][-1].after):
+                old, new = self.steps[path][0].before, self.steps[path][-1].after
+                if stem(path) in lost and not old and new and is_file(new) and new.digest not in self._saved:
                     del self.steps[path]
                     self.uncovered[path] = MADE_FROM_LOST
         self._output.update(it.path for it in changes if not it.before)
@@ -112,6 +123,10 @@ class Cycles:
                 self._edit(record["cycle"], changes, record["command"]).time = record["time"]
             case "hidden":
                 self.unfollowed.update(record["paths"])
+            case "refused":
+                for cycle in (*self.done, *self._undone):
+                    if cycle.name == record["cycle"]:
+                        cycle.refused.update(record["paths"])
             case "undo" | "redo":
                 self._restore(record["type"], record["cycle"], changes, record["time"])
             case "finished" if self.unfinished:
@@ -140,7 +155,7 @@ class Cycles:
         while source:
             if (cycle := source.pop()).name == name and cycle.matters:
                 cycle.steps = {it.path: [it.inverse() if direction == "undo" else it] for it in changes}
-                cycle.time, cycle.torn = when, True
+                cycle.time, cycle.torn, cycle.refused, cycle.arrivals = when, True, set(), set()
                 self.unfinished = (direction, cycle) if changes else None
                 if changes:
                     target.append(cycle)

@@ -7,6 +7,7 @@ from itertools import zip_longest
 from pathlib import PurePath
 
 from dropstone_plugins.safety.checkpoints.entries import NEW_FOLDER, Change, Entry, is_file, is_folder, kind, same
+from dropstone_plugins.safety.checkpoints.journal import Cycle
 from dropstone_plugins.safety.checkpoints.merge import merge
 from dropstone_plugins.safety.checkpoints.objects import MissingObject, Objects
 
@@ -18,16 +19,17 @@ class Conflict(Exception):
 class Plan:
     """`changes` lead from what is on disk to the goal. With any `conflicts`, none of them may be made.
 
-    `torn` says that a restore of these paths was cut short, and may have left one of them halfway.
+    A `torn` cycle's last restore was cut short, and may have left a path halfway.
+    A path that has been named in a refusal, and is missing now, was set aside to let the restore go ahead.
     A new file in an `unfollowed` place, such as build output that was ignored later, stays if it has changed: the
     change may well be a later command's, which is no reason to refuse.
     """
 
-    def __init__(self, steps: Mapping[str, Sequence[Change]], objects: Objects, torn: bool, unfollowed: Set[str]):
+    def __init__(self, steps: Mapping[str, Sequence[Change]], cycle: Cycle, objects: Objects, unfollowed: Set[str]):
         self.conflicts: dict[str, str] = {}
         self.merged: set[str] = set()
         self.kept: dict[str, str] = {}  # what would go but stays, with the reason
-        self._objects, self._torn = objects, torn
+        self._cycle, self._objects = cycle, objects
         self._paths: dict[str, Change] = {}
         self._real: dict[str, bool] = {"/": True}
         self._spellings = Counter(path.casefold() for path in steps)
@@ -56,9 +58,13 @@ class Plan:
         untouched = same(now, steps[0].before)
         if same(now, steps[-1].after) and not untouched:  # Put back by hand.
             return Change(path, now, now)
+        if now is None and path in self._cycle.refused:
+            goal, untouched = steps[0].before, True
+        if now and not self._cycle.arrivals.isdisjoint((path, now.inode)):
+            raise Conflict("moved here from a place that is not covered, so this may be the only copy")
         try:
             for step in steps:
-                goal = step.after if self._torn and self._halfway(goal, step) else self._advance(goal, step)
+                goal = step.after if self._cycle.torn and self._halfway(goal, step) else self._advance(goal, step)
         except Conflict:
             if not untouched:
                 raise

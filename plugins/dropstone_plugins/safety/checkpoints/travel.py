@@ -32,8 +32,10 @@ def travel(direction: str, journal: Journal, objects: Objects) -> Outcome:
         _require_project(direction, cycle)
         if cycle.torn:
             clear_drafts(cycle.steps)
-        plan = Plan(steps := _steps(direction, cycle), objects, cycle.torn, cycles.unfollowed)
-        if not plan.conflicts:
+        plan = Plan(steps := _steps(direction, cycle), cycle, objects, cycles.unfollowed)
+        if plan.conflicts:
+            journal.append("refused", cycle=cycle.name, paths=sorted(plan.conflicts.keys() - cycle.refused))
+        else:
             changes = plan.changes
             _keep_safe(changes, cycle, objects)
             if not resumed:
