@@ -6,6 +6,7 @@ import pytest
 
 from dropstone import ConfigError, DropstoneError, Notice
 from dropstone.testing import Call
+from dropstone_plugins.safety.checkpoints import diffs
 from dropstone_plugins.ui.shared.input import run_shell
 from tests.safety.checkpoints.support import GIT, bash, between, command, edit, live, snapshot, write
 
@@ -308,6 +309,35 @@ def test_diff_shows_a_cycle_or_the_session_as_patches_that_apply(project):
     project["../patch"] = whole.diff
     project.sh("git apply -R ../patch")
     assert snapshot(project.path) == before
+
+
+def test_installed_packages_do_not_hide_the_rest(project, monkeypatch):
+    monkeypatch.setattr(diffs, "LONGEST_DIFF", 1000)
+    project["z"] = "old\n"
+    install = "mkdir -p deps/{1..60} src/a; touch deps/{1..60}/{a,b}; echo new | tee z src/a/{b,c}"
+    project.run(bash(install))
+    shown = command(project, "diff")
+    assert shown.diff.count("+new\n") == 3 and len(shown.diff) < 1100 and "the diff is too long" in shown.text
+    project["deps/mine"] = "mine"
+    assert command(project, "undo").text.splitlines()[1:-1] == [
+        "  removed   120 in deps/",
+        "  removed   src/a/b",
+        "  removed   src/a/c",
+        "  restored  z",
+        "  kept      deps/ (it holds other files)",
+    ]
+
+
+def test_a_long_list_with_no_folder_to_fold_is_cut(project):
+    project.run(bash("touch {1..60}"))
+    assert command(project, "undo").text.splitlines()[51] == "  removed   10 more"
+
+
+def test_paths_in_the_project_are_named_from_the_working_directory(project):
+    project["sub/a"] = project["top"] = "old\n"
+    project.commit()
+    project.run(bash("echo new | tee a ../top ../../outside; chmod 700 ."), directory=(sub := project.path / "sub"))
+    assert "restored  ./\n  restored  a\n  restored  ../top\n" in command(project, "undo", directory=sub).text
 
 
 def test_diff_names_what_it_cannot_show(project):

@@ -17,7 +17,7 @@ async def run_command(session: Session, name: str, words: str = "") -> Reply:
     if words.strip() not in (("", "session") if name == "diff" else ("",)):
         raise ConfigError("Use /diff or /diff session." if name == "diff" else f"/{name} takes no arguments.")
     recorder = session.root.state(Checkpoints).recorder(session)
-    report = Report(session.app.cwd, session.app.root is not None)
+    report = Report(session.app.cwd, session.app.root)
     try:
         if name == "diff":
             return await recorder.while_idle(partial(_diff, report, whole_session=bool(words.strip())))
@@ -66,10 +66,12 @@ def _diff(report: Report, ledger: Ledger, whole_session: bool) -> Reply:
     cycles = done if whole_session else [it for it in done if it.matters][-1:]
     total = Cycle("")
     total.add([change for cycle in cycles for steps in cycle.steps.values() for change in steps])
-    changes = [change for _, steps in sorted(total.steps.items()) for change in steps]
-    diff = "".join(unified(it, report.name(it.path), ledger.objects) for it in changes)
+    diff, left_out = unified(total.steps, report.name, ledger.objects)
+    notes = report.uncovered(it for it in cycles if it.uncovered)
+    if left_out:
+        notes += ["Changed, but not shown:", *report.reasons(dict.fromkeys(left_out, "the diff is too long"))]
     if not any(it.matters for it in cycles):
         head = "No changes to show."
     else:
         head = "Changes in this session:" if whole_session else f"Changes for {quoted(cycles[0].prompt)}:"
-    return Reply("\n".join([*report.uncovered(it for it in cycles if it.uncovered), head]), diff)
+    return Reply("\n".join([*notes, head]), diff)

@@ -1,6 +1,7 @@
 """Changes as a unified diff."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
 from itertools import pairwise
 
 from dropstone_plugins.safety.checkpoints.entries import Change, Entry, is_folder
@@ -9,9 +10,24 @@ from dropstone_plugins.safety.checkpoints.objects import MIB, MissingObject, Obj
 
 CONTEXT = 3
 LARGEST_SHOWN = 5 * MIB
+LONGEST_DIFF = MIB
 
 
-def unified(change: Change, name: str, objects: Objects) -> str:
+def unified(steps: Mapping[str, list[Change]], name: Callable[[str], str], objects: Objects) -> tuple[str, list[str]]:
+    """The diff, and the files left out of it. New files in a crowded folder, such as installed packages, come last."""
+    tops = {path: name(path).lstrip("./").partition("/")[0] for path in steps}
+    crowds = Counter(tops.values())
+    shown, left_out, room = {}, [], LONGEST_DIFF
+    for path in sorted(steps, key=lambda it: (not steps[it][0].before, crowds[tops[it]], it)):
+        if room > 0:
+            shown[path] = "".join(_one_file(it, name(path), objects) for it in steps[path])
+            room -= len(shown[path])
+        elif not is_folder(steps[path][-1].after or steps[path][0].before):
+            left_out.append(path)
+    return "".join(text for _, text in sorted(shown.items())), left_out
+
+
+def _one_file(change: Change, name: str, objects: Objects) -> str:
     old, new = (None if is_folder(it) else it for it in (change.before, change.after))
     if not (old or new):
         return ""
