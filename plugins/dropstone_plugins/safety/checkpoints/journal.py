@@ -58,7 +58,7 @@ class Cycle:
         saved = new.digest in self._saved
         if new.lacking == MOVED_IN:
             saved |= new.inode in self._saved
-            if old and not saved:  # What it replaced must come back too, so it cannot simply stay.
+            if (old and not saved) or new.inode in self.arrivals:  # It cannot stay: what it replaced must come back.
                 self.arrivals |= {path, new.inode}
             return new._replace(lacking="") if old or saved else new
         return new._replace(lacking="") if saved and new.lacking == MADE_FROM_LOST else new

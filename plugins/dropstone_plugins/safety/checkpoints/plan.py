@@ -60,7 +60,7 @@ class Plan:
             return Change(path, now, now)
         if now is None and path in self._cycle.refused:
             goal, untouched = steps[0].before, True
-        if now and not self._cycle.arrivals.isdisjoint((path, now.inode)):
+        if now and path in self._cycle.arrivals:
             raise Conflict("moved here from a place that is not covered, so this may be the only copy")
         try:
             for step in steps:
