@@ -185,6 +185,14 @@ def test_what_an_earlier_command_made_from_a_lost_file_stays(project):
     assert project["data.tgz"] and project["app.py"] is None
 
 
+def test_a_backup_outlives_the_undo_of_a_later_prompt_that_removed_its_source(project):
+    project[".gitignore"], project["data/rows"] = "data\n*.log\n", "rows\n"
+    for number, line in enumerate(("tar czf data.tgz data; touch app.py", "touch app.log", "rm -r data app.log")):
+        project.run(bash(line), resume=bool(number))
+    assert "data.tgz: may be all that is left" in command(project, "undo").text
+    assert project["data.tgz"] and project["app.py"] is None
+
+
 def test_a_file_that_is_set_aside_and_brought_back_is_covered(project):
     project["a"], project["b"] = "a\n", "b\n"
     until(lambda: time.time() - (project.path / "b").stat().st_ctime > 0.1)

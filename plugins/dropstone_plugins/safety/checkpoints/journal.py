@@ -30,13 +30,13 @@ class Cycle:
         self.name, self.prompt, self.directory = name, prompt, Path(directory)
         self.steps: dict[str, list[Change]] = {}
         self.uncovered: dict[str, str] = {}  # the reason, by path
+        self.output: set[str] = set()  # the paths that its commands made
         self.refused: set[str] = set()  # the paths that have stopped its next restore
         self.arrivals: set[int | str] = set()  # the paths and inodes of only copies that it moved onto other files
         self.ran_commands = False
         self.torn = False  # its last restore was cut short
         self.time = 0.0
         self._saved: set[int | str] = set()  # the inodes and digests of the files that it removed or replaced
-        self._output: set[str] = set()  # the paths that its commands made
         self._caches: set[str] = set()  # the folders above ignored paths: `*.pyc` leaves `__pycache__` itself covered
 
     @property
@@ -63,15 +63,13 @@ class Cycle:
             return new._replace(lacking="") if old or saved else new
         return new._replace(lacking="") if saved and new.lacking == MADE_FROM_LOST else new
 
-    def spare_successors(self, changes: list[Change]) -> None:
-        """Call it after each command. `gzip -k huge`, then `rm huge`, leaves the one copy just as `gzip huge` does."""
-        if lost := lost_stems([it for it in changes if it.path not in self._output]):
-            for path in self._output & self.steps.keys():
-                old, new = self.steps[path][0].before, self.steps[path][-1].after
-                if stem(path) in lost and not old and new and is_file(new) and new.digest not in self._saved:
-                    del self.steps[path]
-                    self.uncovered[path] = MADE_FROM_LOST
-        self._output.update(it.path for it in changes if not it.before)
+    def spare_successors(self, lost: set[str]) -> None:
+        """Keep what its commands made with one of the `lost` stems."""
+        for path in self.output & self.steps.keys():
+            old, new = self.steps[path][0].before, self.steps[path][-1].after
+            if stem(path) in lost and not old and new and is_file(new) and new.digest not in self._saved:
+                del self.steps[path]
+                self.uncovered[path] = MADE_FROM_LOST
 
     def _add(self, change: Change) -> None:
         if change.lacking:
@@ -143,10 +141,19 @@ class Cycles:
         cycle.ran_commands |= command
         cycle.add(changes)
         if command:
-            cycle.spare_successors(changes)
+            self._spare_successors(changes)
+            cycle.output.update(it.path for it in changes if not it.before)
         self.unfollowed.update(it.path for it in changes if it.path in cycle.uncovered and is_file(it.after))
         self._since_undo.add(cycle)
         return cycle
+
+    def _spare_successors(self, changes: list[Change]) -> None:
+        """`gzip -k huge`, then `rm huge` in any later command, leaves the one copy just as `gzip huge` does."""
+        for cycle in reversed(self.done):
+            changes = [it for it in changes if it.path not in cycle.output]  # What came later was not their source.
+            if not (lost := lost_stems(changes)):
+                break
+            cycle.spare_successors(lost)
 
     def _restore(self, direction: str, name: str, changes: list[Change], when: float) -> None:
         """From here on the cycle is what the restore really did, so that its opposite brings back every byte."""
