@@ -44,7 +44,10 @@ def test_reads_run_together_and_other_calls_in_order(project):
 
     async def step(name: str):
         log.append(f"+{name}")
-        await anyio.sleep(0.2 if name == "a" else 0.01)
+        with anyio.fail_after(60):
+            await anyio.sleep(0.01)
+            while name == "a" and "-b" not in log:  # noqa: ASYNC110 - the first to start ends last
+                await anyio.sleep(0.01)
         log.append(f"-{name}")
         return f"result-{name}"
 
@@ -75,7 +78,7 @@ def test_an_interrupt_closes_every_call(project):
 
 
 def test_an_interrupted_reply_keeps_what_was_shown(project):
-    slow = Raw(chat_stream([{"content": "seen-part "}, {"content": "unseen-part"}]), pause=2)
+    slow = Raw(chat_stream([{"content": "seen-part "}, {"content": "unseen-part"}]), pause=60)
     project.run(slow, plugins=[When(Delta, lambda session: session.interrupt())])
     sent = project.run(resume=True).sent()
     assert "seen-part" in sent and "unseen-part" not in sent

@@ -148,7 +148,8 @@ async def test_an_unreachable_server(project, closed_url, no_waiting):
 
 async def test_a_server_that_falls_silent(project, no_waiting):
     project.config["provider"]["local"]["options"]["timeout"] = 50
-    async with connected(project, *[Raw([": wait\n\n", "never"], pause=30)] * 3) as line:
+    stalls = [Raw([": wait\n\n", "never"], pause=60)] * 6  # Sending may time out too, and that is tried more often.
+    async with connected(project, *stalls) as line:
         with pytest.raises(ModelError, match=r"sent nothing for 0\.05 s(.|\n)*timeout"):
             await line.send()
 

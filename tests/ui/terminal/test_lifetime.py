@@ -34,6 +34,7 @@ def test_any_exit_saves_restores_and_leaves_no_child(start, project, ending):
     terminal = start(Call("bash", command="echo $$ > job; exec sleep 600", background=True), gate())
     terminal.say("remember-this")
     terminal.shows("│ begun")
+    terminal.until(lambda: project["job"])
     if ending == "closed":
         terminal.hang_up()
     elif ending == "/exit":

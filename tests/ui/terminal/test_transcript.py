@@ -39,7 +39,8 @@ def test_markdown_is_styled_and_reasoning_dimmed(start):
 def test_an_unfinished_line_shows_with_a_spinner_until_esc(start, project):
     terminal = start(streamed("half a sen", *[""] * 2000, "tence", pause=0.05))
     terminal.say("Go.")
-    terminal.shows("half a sen", "Working · 1s · Esc to stop")
+    terminal.shows("half a sen")
+    terminal.until(lambda: re.search(r"Working · [1-9]\d?s · Esc to stop", terminal.visible))
     terminal.type(ESC)
     terminal.shows("Interrupted")
     assert terminal.text.count("half a sen") == 1 and len(project.model.requests) == 1
@@ -95,10 +96,10 @@ def test_narrow_cjk_without_colour(start):
 
 
 def test_a_retry_voids_the_reply_and_counts_down_until_esc(start):
-    busy = Raw('{"error": {"message": "busy"}}', 429, {"retry-after": "40"})
+    busy = Raw('{"error": {"message": "busy"}}', 429, {"retry-after": "100"})
     terminal = start(streamed("printed\nnever finished", finish=None), busy)
     terminal.say("Go.")
-    terminal.until(lambda: re.search(r"Retry 2 in 3\ds", terminal.visible))
+    terminal.until(lambda: re.search(r"Retry 2 in \d\ds", terminal.visible))
     assert "above is discarded" in terminal.text and "never finished" not in terminal.text
     terminal.type(ESC)
     terminal.shows("Interrupted")
@@ -108,7 +109,7 @@ def test_todos_are_a_checklist(start):
     states = {"Read": "completed", "Fix": "in_progress", "Test": "pending"}
     terminal = start(Call("todowrite", todos=[{"content": it, "status": state} for it, state in states.items()]))
     terminal.say("Go.")
-    terminal.shows("1 of 3 done\n  ✓ Read\n  ▸ Fix\n  ○ Test")
+    terminal.until(lambda: re.search(r"1 of 3 done( · [\d.]+s)?\n  ✓ Read\n  ▸ Fix\n  ○ Test", terminal.text))
 
 
 def test_a_subagent_is_one_live_line_and_its_edits_stay(start, project):
