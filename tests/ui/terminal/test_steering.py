@@ -43,12 +43,13 @@ def test_esc_ends_the_call_and_gives_back_what_was_queued(start, project):
     assert "· stopped\n  │ begun" in terminal.text
 
 
-def test_prose_is_never_given_back_as_part_of_a_shell_command(start, project):
+@pytest.mark.parametrize("prose", ["rm is too risky", "/bin/rm is too risky"])
+def test_prose_is_never_given_back_as_part_of_a_shell_command(start, prose):
     terminal = in_a_call(start)
     terminal.say("!ls")
-    terminal.fill("rm is too risky")
+    terminal.fill(prose)
     terminal.type(ESC)
-    terminal.until(lambda: terminal.input == "› rm is too risky\n  !ls")
+    terminal.until(lambda: terminal.input == f"› {prose}\n  !ls")
 
 
 def test_a_command_sent_in_mid_turn_waits_for_its_end(start, project):

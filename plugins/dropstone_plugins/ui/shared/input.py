@@ -10,7 +10,14 @@ from dropstone import Command, Entry, Notice, Record, Session, ToolResult, UserM
 from dropstone_plugins.common.user_calls import user_call
 
 OWN_COMMAND = "ui.own_command"
+_COMMAND = re.compile(r"/([\w:.-]+)(?:\s|$)")
 _MENTION = re.compile(r'(?<!\S)@(?:"([^"\n]+)"|(\S+))')
+
+
+def is_prompt(line: str) -> bool:
+    """A line may start with a path, such as /tmp or /etc/hosts, without being a command."""
+    command = _COMMAND.match(line)
+    return not line.startswith("!") and (not command or os.path.exists(f"/{command[1]}"))
 
 
 async def find_command(session: Session, line: str) -> tuple[Command, str] | None:

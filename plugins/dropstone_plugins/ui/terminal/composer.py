@@ -19,6 +19,7 @@ from prompt_toolkit.widgets import SearchToolbar
 
 from dropstone import App
 from dropstone_plugins.common.text import printable
+from dropstone_plugins.ui.shared.input import is_prompt
 from dropstone_plugins.ui.terminal.footer import Footer
 from dropstone_plugins.ui.terminal.history import PromptHistory
 from dropstone_plugins.ui.terminal.menu import Menu
@@ -71,9 +72,8 @@ class Composer:
     def put_back(self, *texts: str) -> None:
         """Put texts in the input, ahead of whatever is being typed. Below a command, prose would become its words."""
         if any(texts):
-            prose_first = sorted(filter(None, (*texts, self.buffer.text)), key=lambda it: it.startswith(("!", "/")))
-            whole = "\n".join(prose_first)
-            self.buffer.document = Document(self.pastes.collapse(whole))
+            prose_first = sorted(filter(None, (*texts, self.buffer.text)), key=lambda it: not is_prompt(it))
+            self.buffer.document = Document(self.pastes.collapse("\n".join(prose_first)))
 
     def offer(self, text: str) -> None:
         """Put a command's draft in the input. It gives way to another command, as when /undo follows /undo."""

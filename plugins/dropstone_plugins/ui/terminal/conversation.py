@@ -8,7 +8,7 @@ import anyio
 from anyio.abc import TaskGroup
 
 from dropstone import Options, Session, UserMessage, describe
-from dropstone_plugins.ui.shared.input import find_command
+from dropstone_plugins.ui.shared.input import find_command, is_prompt
 from dropstone_plugins.ui.terminal.commands import Commands, changes_session
 from dropstone_plugins.ui.terminal.completions import Completions
 from dropstone_plugins.ui.terminal.composer import Request
@@ -16,7 +16,7 @@ from dropstone_plugins.ui.terminal.dialogs import Dialogs
 from dropstone_plugins.ui.terminal.editor import edit_text
 from dropstone_plugins.ui.terminal.figures import Figures
 from dropstone_plugins.ui.terminal.view import View
-from dropstone_plugins.ui.terminal.work import Work, is_prompt
+from dropstone_plugins.ui.terminal.work import Work
 
 
 class Conversation:

@@ -1,23 +1,14 @@
 """Doing what was sent, one line at a time: a prompt, a `!` command or a slash command."""
 
-import os
-import re
 from difflib import get_close_matches
 
 import anyio
 
 from dropstone import DropstoneError, Entry, Session, UserMessage, describe, hookimpl
-from dropstone_plugins.ui.shared.input import attach_mentions, find_command, run_shell
+from dropstone_plugins.ui.shared.input import attach_mentions, find_command, is_prompt, run_shell
 from dropstone_plugins.ui.terminal.view import View
 
 SYNONYMS = {"/quit": "/exit", "/clear": "/new", "/resume": "/sessions"}
-_COMMAND = re.compile(r"/([\w:.-]+)(?:\s|$)")
-
-
-def is_prompt(line: str) -> bool:
-    """A line may start with a path, such as /tmp or /etc/hosts, without being a command."""
-    command = _COMMAND.match(line)
-    return not line.startswith("!") and (not command or os.path.exists(f"/{command[1]}"))
 
 
 class Work:
