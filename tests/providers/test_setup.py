@@ -115,3 +115,28 @@ def test_doctor(project):
     done = project.cli("doctor")
     assert done.returncode == 1 and "FAIL lmstudio: cannot connect" in done.stdout and "not list it" in done.stdout
     assert project.model.requests == project.model.asides == []
+
+
+def test_doctor_knows_what_is_left_to_a_plugin(project):
+    project.add_plugin("chooser", "@hookimpl\ndef model_select(): pass")
+    done = project.cli("doctor")
+    assert done.returncode == 0 and "left to chooser" in done.stdout
+    project.config = {"model": "mine/m", "provider": {"mine": {"api": "other"}}}
+    done = project.cli("doctor")
+    assert done.returncode == 1 and 'No plugin speaks the format "other"' in done.stdout
+    project.add_plugin("speaker", "@hookimpl\ndef model_call(): pass")
+    assert project.cli("doctor").returncode == 0
+
+
+def test_models_says_why_its_list_is_empty(project):
+    serve(project, "ollama")
+    done = project.cli("models", "ollama")
+    assert done.returncode == 1 and "ollama has no models" in done.stderr
+
+
+def test_a_blank_variable_does_not_hide_a_stored_key(project):
+    serve(project, "deepseek")
+    project.cli("login", "deepseek", stdin="stored-key\n")
+    project.env["DEEPSEEK_API_KEY"] = " "
+    assert project.cli("run", "Go.").returncode == 0
+    assert "Bearer stored-key" in str(project.model.headers)

@@ -1,6 +1,5 @@
 """Chooses the model for each request, and helps the user to set one up."""
 
-import os
 from typing import Any
 
 from dropstone import App, Command, Model, Process, Session, Setting, hookimpl
@@ -67,10 +66,11 @@ def _has_model(app: App) -> bool:
     if options.model or options.resume or options.session or settings.get("model") or settings.get("tiers"):
         return True
     from dropstone_plugins.providers.models.logins import read_logins
+    from dropstone_plugins.providers.models.outside import outside_plugins
     from dropstone_plugins.providers.models.presets import HOSTED
 
-    keyed = any(os.environ.get(preset.key_variable, "").strip() for preset in HOSTED.values())
-    if keyed or len(app.hooks.implementations("model_select")) > 1 or read_logins(app).model:
+    keyed = any(preset.environment_key() for preset in HOSTED.values())
+    if keyed or outside_plugins(app, "model_select") or read_logins(app).model:
         return True
     from dropstone_plugins.providers.models.providers import Providers
 

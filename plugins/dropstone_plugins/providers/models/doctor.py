@@ -17,6 +17,7 @@ from dropstone_plugins.common.http import httpx, new_client
 from dropstone_plugins.providers.models.advice import no_model
 from dropstone_plugins.providers.models.describing import describe_model
 from dropstone_plugins.providers.models.listing import Listing, list_one
+from dropstone_plugins.providers.models.outside import outside_plugins
 from dropstone_plugins.providers.models.providers import FORMATS, Provider, Providers
 from dropstone_plugins.providers.models.settings import TIER_NAMES
 from dropstone_plugins.providers.shared.windows import CRAMPED
@@ -76,6 +77,8 @@ def _data_folder(app: App) -> Finding:
 async def _models(app: App, client: httpx.AsyncClient) -> list[Finding]:
     providers = Providers(app)
     if not providers.for_tier("pro"):
+        if choosers := outside_plugins(app, "model_select"):
+            return [Finding("note", f"The model is left to {', '.join(choosers)}, and was not checked.")]
         return [Finding("FAIL", str(no_model()))]
     findings: dict[str, Finding] = {}
     for tier in TIER_NAMES:
@@ -93,6 +96,9 @@ async def _model(app: App, client: httpx.AsyncClient, provider: Provider, name: 
     plugin = app.plugins.get(provider.api)
     if provider.api in FORMATS and (plugin is None or plugin.disabled):
         return Finding("FAIL", f"{provider.name}/{name} needs the `{provider.api}` plugin, which is disabled.")
+    if provider.api not in FORMATS and not outside_plugins(app, "model_call"):
+        remedy = f"Set provider.{provider.name}.api to one of {', '.join(FORMATS)}, or install its plugin."
+        return Finding("FAIL", f'No plugin speaks the format "{provider.api}". {remedy}')
     listing = await list_one(client, provider)
     if listing.refused:
         return Finding(

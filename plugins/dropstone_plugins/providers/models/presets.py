@@ -1,5 +1,6 @@
 """Providers that need no settings. With several keys set, the first here is the default."""
 
+import os
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -13,6 +14,9 @@ class Preset(NamedTuple):
     key_variable: str = ""
     url_variable: str = ""
     tiers: Mapping[str, str] = {}
+
+    def environment_key(self) -> str:
+        return os.environ.get(self.key_variable, "").strip()
 
 
 PRESETS = {

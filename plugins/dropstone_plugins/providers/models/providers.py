@@ -59,7 +59,7 @@ class Providers:
             raise ConfigError(f'There is no provider "{name}". Name a model as provider/model, with one of: {known}.')
         preset_name, block = ALIASES.get(name, name), self.blocks.get(name, {})
         preset, options = PRESETS.get(preset_name, NO_PRESET), block.get("options", {})
-        key = options.get("apiKey") or os.environ.get(preset.key_variable) or self.logins.keys.get(name, "")
+        key = options.get("apiKey") or preset.environment_key() or self.logins.keys.get(name, "")
         route = Route(
             url=options.get("baseURL", _url_from_environment(preset) or preset.url).strip(),
             key=key.strip(),
@@ -74,7 +74,7 @@ class Providers:
     def chosen(self) -> list[str]:
         """The providers that the user has named or given a key."""
         named = [model.partition("/")[0] for model in (self.model, *self.tiers.values())]
-        keyed = [name for name, preset in HOSTED.items() if os.environ.get(preset.key_variable, "").strip()]
+        keyed = [name for name, preset in HOSTED.items() if preset.environment_key()]
         return [name for name in dict.fromkeys([*named, *self.blocks, *self.logins.keys, *keyed]) if name in self]
 
     def for_tier(self, tier: str) -> str:
@@ -111,7 +111,7 @@ class Providers:
             for header, value in options.get("headers", {}).items():
                 if any(word in header.lower() for word in ("auth", "key", "token")):
                     found |= {value.strip(), *value.split()[-1:]}
-        return found | {os.environ.get(preset.key_variable, "").strip() for preset in HOSTED.values()}
+        return found | {preset.environment_key() for preset in HOSTED.values()}
 
 
 def _url_from_environment(preset: Preset) -> str:

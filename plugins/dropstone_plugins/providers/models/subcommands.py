@@ -33,6 +33,8 @@ async def models(ctx: typer.Context, provider: ProviderName = "") -> int:
     for listing in listings:
         if listing.problem and names:
             warn(f"{listing.provider.name} did not list its models: {listing.problem}")
+        elif not listing.models and names:
+            warn(f"{listing.provider.name} has no models. Install one, or declare it in the settings.")
     return 0 if windows else 1
 
 
