@@ -43,7 +43,9 @@ class Listener:
             case Logged(AssistantMessage(text=text)) | Alert(text=text) if text:
                 show(text)
             case Logged(ToolResult() as result):
-                show(f"* {result.tool} {result.display.get('title', '')}" + f"\n{result.output}" * result.error)
+                show(f"* {result.tool} {result.display.get('title', '')}")
+                if result.error:
+                    show(result.output)
 
     @hookimpl
     async def ui_approve(self, approval: Approval) -> Decision:

@@ -9,6 +9,7 @@ from dropstone_plugins.agent.shared.excerpts import excerpt
 from dropstone_plugins.common.tokens import message_tokens
 
 SMALLEST_RESULT_BYTES = 200
+CAUTIOUS_BYTES_PER_TOKEN = 2
 
 
 def split_recent(messages: Sequence[Message], budget: int) -> tuple[Sequence[Message], list[Message]]:
@@ -20,20 +21,21 @@ def split_recent(messages: Sequence[Message], budget: int) -> tuple[Sequence[Mes
             break
         if not isinstance(messages[index], ToolResult):
             cut = index
-    start = max((index for index, it in enumerate(messages) if isinstance(it, AssistantMessage)), default=cut)
-    if start < cut and (step := _squeezed(messages[start:], budget)):
-        return messages[:start], step
+    last_reply = max((index for index, it in enumerate(messages) if isinstance(it, AssistantMessage)), default=cut)
+    if last_reply < cut and (step := _squeezed(messages[last_reply:], budget)):
+        return messages[:last_reply], step
     return messages[:cut], list(messages[cut:])
 
 
-def users_words(messages: Sequence[Message], budget: int, has_latest: bool) -> list[Message]:
+def users_words(messages: Sequence[Message], budget: int, keep_newest: bool) -> list[Message]:
     """The user's messages that fit: the newest, then the first, which sets the task, then the rest backwards.
 
-    If they include the latest prompt, it is kept whatever its size.
+    With `keep_newest`, that one is kept whatever its size.
     """
     places = [index for index, message in enumerate(messages) if isinstance(message, UserMessage)]
-    kept = set(places[-1:] if has_latest else ())
-    for index in dict.fromkeys(places[-1:] + places[:1] + places[::-1]):
+    kept = set(places[-1:] if keep_newest else ())
+    newest_then_first = places[-1:] + places[:1]
+    for index in dict.fromkeys(newest_then_first + places[::-1]):
         if (size := message_tokens(messages[index])) <= budget:
             budget -= size
             kept.add(index)
@@ -51,7 +53,7 @@ def _squeezed(step: Sequence[Message], budget: int) -> list[Message]:
     others = [it for it in step if not isinstance(it, ToolResult)]
     if not (results := len(step) - len(others)):
         return []
-    share = max(SMALLEST_RESULT_BYTES, 2 * (budget - history_tokens(others)) // results)
+    share = max(SMALLEST_RESULT_BYTES, CAUTIOUS_BYTES_PER_TOKEN * (budget - history_tokens(others)) // results)
     cut = [
         replace(it, output=excerpt(it.output, share), display={}) if isinstance(it, ToolResult) else it for it in step
     ]

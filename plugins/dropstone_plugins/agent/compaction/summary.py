@@ -46,8 +46,8 @@ async def compacted(session: Session, request: ModelRequest, budget: int) -> lis
     ]
     # The user's words get all that is left of the budget, and never less than recent steps may have.
     spare = max(budget - history_tokens([*notices, *recent]), budget * 2 // 5)
-    has_latest = not any(isinstance(message, UserMessage) for message in recent)
-    return [*notices, *users_words(older, min(spare, VERBATIM_TOKENS), has_latest), *recent]
+    prompt_is_older = not any(isinstance(message, UserMessage) for message in recent)
+    return [*notices, *users_words(older, min(spare, VERBATIM_TOKENS), keep_newest=prompt_is_older), *recent]
 
 
 async def _summarise(session: Session, request: ModelRequest, older: Sequence[Message], words: int) -> str:

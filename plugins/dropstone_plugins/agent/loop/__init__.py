@@ -32,7 +32,7 @@ async def agent_run(session: Session, message: UserMessage) -> str:
 
 async def _work(session: Session) -> str:
     repeats, steps = RepeatGuard(), 0
-    while steps not in (session.app.options.max_steps, session.agent.steps):
+    while not _at_limit(session, steps):
         steps += 1
         if steps == session.agent.steps:
             await session.append(Notice(LAST_STEP))
@@ -47,6 +47,11 @@ async def _work(session: Session) -> str:
         _require_project(session)
         await run_calls(session, reply, repeats)
     raise DropstoneError(f"Stopped at the limit of {steps} steps.")
+
+
+def _at_limit(session: Session, steps: int) -> bool:
+    """The agent, and its limit with it, can change in mid-turn."""
+    return any(limit is not None and steps >= limit for limit in (session.app.options.max_steps, session.agent.steps))
 
 
 def _require_project(session: Session) -> None:

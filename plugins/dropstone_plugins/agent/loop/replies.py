@@ -28,7 +28,8 @@ async def get_reply(session: Session) -> AssistantMessage:
         try:
             return await _stream(session, request)
         except ContextOverflow as overflow:
-            retries, too_large = retries + 1, request._replace(model=await session.model())  # It may know better now.
+            retries += 1
+            too_large = request._replace(model=await session.model())  # The refusal may have told the real window.
             if retries <= OVERFLOW_RETRIES and await compact(session, too_large, refused=True):
                 request = await _fresh_request(session)
             if _estimate(request) >= _estimate(too_large):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from dropstone import Alert, ConfigError, Model, Record, Session
 from dropstone_plugins.providers.models.describing import describe_model, opencode_options
 from dropstone_plugins.providers.models.providers import Providers
+from dropstone_plugins.providers.models.settings import TIER_NAMES
 from dropstone_plugins.providers.shared.route import ServedWindows, within
 
 if TYPE_CHECKING:
@@ -77,7 +78,7 @@ class Selection:
         tier = TIER_OF[self.effort]
         for each in session.lineage:
             wish = each.agent.model
-            if wish.lower() in TIER_OF.values():
+            if wish.lower() in TIER_NAMES:
                 tier = wish.lower()
                 break
             if "/" in wish and (each.parent or not self.pin):

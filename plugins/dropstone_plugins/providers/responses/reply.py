@@ -22,7 +22,8 @@ class ResponsesReader(Reader):
             case "response.reasoning_summary_part.added" if self.deltas and self.deltas[-1].reasoning:
                 self.show("\n\n", reasoning=True)
             case "response.output_item.added" if event["item"].get("type") == "message":
-                self.show(self.joined(reasoning=False) and "\n\n")
+                if self.joined(reasoning=False):  # A reply may hold several messages.
+                    self.show("\n\n")
             case "response.output_item.done":  # The copy in `added` may be incomplete.
                 self._take(event["item"])
             case "response.completed" | "response.incomplete":

@@ -100,7 +100,7 @@ class Failure(Exception):
 
     def delay(self, attempt: int) -> float:
         usual: float = min(FIRST_WAIT * 2.0 ** (attempt - 1), 8) * random.uniform(0.75, 1)
-        return _asked_delay(self.headers) or max(_stated_delay(self.text), usual)
+        return _header_delay(self.headers) or max(_text_delay(self.text), usual)
 
     @property
     def bad_key(self) -> bool:
@@ -125,7 +125,7 @@ class Failure(Exception):
             return f"Check the model's name (`dropstone models`) and provider.{name}.options.baseURL."
         if self.says(r"(not|n't) support (tool|function)|--jinja"):
             return "Choose a model that can call tools. llama.cpp must be started with --jinja."
-        if (wait := _asked_delay(self.headers) or _stated_delay(self.text)) >= 1:
+        if (wait := _header_delay(self.headers) or _text_delay(self.text)) >= 1:
             return f"The server asks to wait {wait:.0f} s. Try again then, or choose another model."
         return "Try again later, or choose another model." if self.retries else ""
 
@@ -178,7 +178,7 @@ def _message(error: Any) -> str:
     )
 
 
-def _stated_delay(text: str) -> float:
+def _text_delay(text: str) -> float:
     """Gemini sends no Retry-After, and an error inside a stream has no headers."""
     if not (found := re.search(_WAIT, text, re.I)):
         return 0
@@ -186,11 +186,11 @@ def _stated_delay(text: str) -> float:
     return int(hours) * 3600 + int(minutes) * 60 + float(rest) / (1000 if unit == "ms" else 1)
 
 
-def _asked_delay(headers: Mapping[str, str]) -> float:
+def _header_delay(headers: Mapping[str, str]) -> float:
     for name, scale in (("retry-after-ms", 0.001), ("retry-after", 1)):
         if re.fullmatch(r"\d+(\.\d+)?", value := headers.get(name, "")):
             return max(float(value) * scale, 0.001)
     try:
-        return max(parsedate_to_datetime(value).timestamp() - time.time(), 0)
+        return max(parsedate_to_datetime(headers.get("retry-after", "")).timestamp() - time.time(), 0)
     except (ValueError, OverflowError):
         return 0

@@ -22,6 +22,7 @@ from dropstone_plugins.providers.shared.route import Route
 
 Stop = Literal["end", "length", "refusal"]
 DEPTHS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
+USUAL_DEPTHS = ("low", "medium", "high", "xhigh")
 IMAGE_OMITTED = "[An image was left out here: the model's server refused it.]"
 
 
@@ -98,7 +99,7 @@ class Format(ABC):
         level, known = self.model.effort, self.route.efforts
         if "effort" in self.quirks or (known is None and level == "medium"):
             return None
-        accepted = [it for it in (DEPTHS[2:6] if known is None else known) if it not in self.quirks]
+        accepted = [it for it in (USUAL_DEPTHS if known is None else known) if it not in self.quirks]
         wanted = DEPTHS.index("max" if level == "xhigh" else level)
         deepest_first = sorted(accepted, key=DEPTHS.index, reverse=True)
         return min(deepest_first, key=lambda depth: abs(DEPTHS.index(depth) - wanted), default=None)

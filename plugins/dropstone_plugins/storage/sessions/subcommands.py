@@ -68,4 +68,5 @@ async def delete(ctx: typer.Context, prefix: SessionId) -> None:
 
 def _line(info: SessionInfo, with_directory: bool) -> str:
     when = time.strftime("%Y-%m-%d %H:%M", time.localtime(info.updated))
-    return f"{info.id}  {when}  {info.title}" + f"  ({info.directory})" * with_directory
+    line = f"{info.id}  {when}  {info.title}"
+    return f"{line}  ({info.directory})" if with_directory else line

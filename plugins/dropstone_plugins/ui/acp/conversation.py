@@ -13,7 +13,7 @@ from dropstone_plugins.common.console import warn
 from dropstone_plugins.common.text import printable
 from dropstone_plugins.ui.acp.editor import Editor
 from dropstone_plugins.ui.acp.listener import Listener
-from dropstone_plugins.ui.acp.servers import McpServers, add_servers
+from dropstone_plugins.ui.acp.mcp_servers import McpServers, add_servers
 from dropstone_plugins.ui.acp.turn import run_turn
 
 

@@ -17,7 +17,7 @@ from dropstone import App, ConfigError, DropstoneError, describe
 from dropstone_plugins.common.text import printable
 from dropstone_plugins.ui.acp.conversation import Conversation, keep_open
 from dropstone_plugins.ui.acp.editor import Editor
-from dropstone_plugins.ui.acp.servers import McpServers
+from dropstone_plugins.ui.acp.mcp_servers import McpServers
 
 P = ParamSpec("P")
 T = TypeVar("T")

@@ -38,8 +38,9 @@ async def cli_main(app: App, argv: list[str]) -> int:
 async def _until_signalled(work: Callable[[], Awaitable[int]]) -> int:
     """Cancellation lets every plugin save and clean up. The status is then 128 plus the signal's number."""
     status, received = 0, 0
-    ignored = [signal.SIGHUP] if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN else []  # as under nohup
-    watched = [it for it in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if it not in ignored]
+    watched = [signal.SIGINT, signal.SIGTERM]
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # It is ignored under nohup.
+        watched.append(signal.SIGHUP)
 
     async def watch(signals: AsyncIterator[int], working: anyio.CancelScope) -> None:
         nonlocal received

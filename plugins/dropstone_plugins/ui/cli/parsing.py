@@ -24,7 +24,7 @@ HELP = ("-h", "--help")
 
 
 async def run_command_line(app: App, argv: list[str]) -> int:
-    wants_help = not set(HELP).isdisjoint(argv)
+    wants_help = any(word in HELP for word in argv)
     if app.config_error:
         if not wants_help and argv != ["--version"]:
             raise app.config_error

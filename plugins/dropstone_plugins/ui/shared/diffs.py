@@ -58,7 +58,8 @@ def _hunk(names: Names, source: Iterator[str], old: range, new: range) -> Hunk:
     while (old or new) and (line := next(source, None)) is not None:
         if (sign := line[:1] or " ") in "+- ":
             lines.append(Line(sign, line[1:].removesuffix("\r"), (old if sign == "-" else new).start))
-            old, new = old[sign != "+" :], new[sign != "-" :]
+            old = old if sign == "+" else old[1:]
+            new = new if sign == "-" else new[1:]
         else:
             lines.append(Line("note", line))
             if not line.startswith("\\ No newline"):

@@ -128,8 +128,9 @@ class Composer:
         keys, typing, menu = KeyBindings(), has_focus(self.buffer), self.menu
         empty, choosing = Condition(lambda: not self.buffer.text), Condition(lambda: menu.is_open)
         requests = {"tab": Request.SWITCH_MODE, "s-tab": Request.SWITCH_MODE, "c-t": Request.NEXT_EFFORT}
-        for key, request in (requests | {"c-g": Request.OPEN_EDITOR}).items():
+        for key, request in requests.items():
             keys.add(key, filter=typing)(self._requester(request))
+        keys.add("c-g", filter=typing)(self._requester(Request.OPEN_EDITOR))
         keys.add("c-x", "c-e", filter=typing)(self._requester(Request.OPEN_EDITOR))
         keys.add("c-d", filter=typing & empty)(self._requester(Request.EXIT))
         queued = Condition(lambda: self.has_queued() and self.buffer.document.on_first_line)

@@ -57,15 +57,18 @@ class Conversation:
                 self._take_back()
             case Request.SWITCH_MODE:
                 await self._switch_mode()
-            case _:
-                slow = {Request.NEXT_EFFORT: self._next_effort, Request.OPEN_EDITOR: self._edit_input}
-                self._tasks.start_soon(self._guarded, slow.get(request, self._view.transcript.last_output))
+            case Request.NEXT_EFFORT:
+                self._tasks.start_soon(self._guarded, self._next_effort)
+            case Request.OPEN_EDITOR:
+                self._tasks.start_soon(self._guarded, self._edit_input)
+            case Request.SHOW_OUTPUT:
+                self._tasks.start_soon(self._guarded, self._view.transcript.last_output)
 
     async def _guarded(self, action: Callable[[], Awaitable[None]]) -> None:
         try:
             await action()
         except Exception as error:  # No key may end the session by failing.
-            await self._view.transcript.note(describe(error), "red", "✗")
+            await self._view.transcript.failure(describe(error))
 
     def _leave(self, next_session: Options | None) -> None:
         self.next_session = next_session

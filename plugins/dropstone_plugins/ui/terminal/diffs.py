@@ -16,12 +16,18 @@ def parse(diff: str) -> list[Line]:
     lines: list[Line] = []
     for part in read_diff(diff):
         if isinstance(part, Names):
-            lines.append(Line("file", " → ".join(dict.fromkeys(filter(None, part))) + " (deleted)" * (not part.new)))
+            lines.append(Line("file", _label(part)))
         elif isinstance(part, Hunk):
             lines += [Line("note", "⋮"), *part.lines] if lines and lines[-1].number else part.lines
         else:
             lines.append(Line("note", part))
     return lines
+
+
+def _label(names: Names) -> str:
+    if not names.new:
+        return f"{names.old} (deleted)"
+    return names.new if names.old in ("", names.new) else f"{names.old} → {names.new}"
 
 
 def without_sole_name(lines: list[Line], title: str) -> list[Line]:

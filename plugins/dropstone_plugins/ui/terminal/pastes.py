@@ -57,5 +57,6 @@ class WholeLabels:
 
 def _label_around(text: str, place: int) -> tuple[int, int]:
     """The ends of the label that `place` is inside, else `place` twice."""
-    label = LABEL.match(text, max(0, text.rfind("[", 0, place)))
-    return label.span() if label and place < label.end() and place else (place, place)
+    start = text.rfind("[", 0, place)
+    label = LABEL.match(text, start) if start >= 0 else None
+    return label.span() if label and place < label.end() else (place, place)

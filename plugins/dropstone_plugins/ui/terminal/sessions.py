@@ -56,7 +56,7 @@ async def _serve(app: App, options: Options, left: str, view: View, dialogs: Dia
     except DropstoneError as error:
         if options is app.options or not options.session:
             raise
-        await view.transcript.note(str(error), "red", "✗")
+        await view.transcript.failure(str(error))
         return options._replace(session=left, fork=False), ""
     finally:
         if session and session.info.updated:
@@ -66,9 +66,14 @@ async def _serve(app: App, options: Options, left: str, view: View, dialogs: Dia
 
 def _resume_command(session: Session) -> str:
     """With the folder and the limits of this run, which the session does not store."""
-    app, agent = session.app, session.agent.name
-    words = [str(app.cwd)] * bool(app.options.directory.parts) + ["--sandbox"] * app.options.sandbox
-    return shlex.join(["dropstone", *words, *["--agent", agent] * (agent != "build"), "--session", session.id])
+    app, words = session.app, ["dropstone"]
+    if app.options.directory.parts:
+        words.append(str(app.cwd))
+    if app.options.sandbox:
+        words.append("--sandbox")
+    if session.agent.name != "build":
+        words += ["--agent", session.agent.name]
+    return shlex.join([*words, "--session", session.id])
 
 
 async def _replay(entries: list[Entry], view: View) -> None:

@@ -47,6 +47,9 @@ class Transcript:
     async def note(self, text: str, style: str = "dim", mark: str = " ") -> None:
         await self.block(self.painter.wrapped(plain(text, style), Text(f"{mark} ", style)))
 
+    async def failure(self, text: str) -> None:
+        await self.note(text, "red", "✗")
+
     async def prompt(self, text: str) -> None:
         await self.block(self._prompt_rows(self._pastes.collapse(text)))
 
@@ -69,9 +72,10 @@ class Transcript:
 
     async def void_reply(self, reason: str) -> None:
         """What is in the scrollback cannot be taken back, so it is disowned."""
-        printed = bool(self._stream and self._stream.has_rows)
+        if self._stream and self._stream.has_rows:
+            reason += "\nThe unfinished reply above is discarded."
         self._stream = self._preview = None
-        await self.note(reason + "\nThe unfinished reply above is discarded." * printed, "yellow", "↻")
+        await self.note(reason, "yellow", "↻")
 
     async def result(self, result: ToolResult, lead: str = "") -> None:
         self._last_result = result

@@ -38,7 +38,8 @@ class View:
     @hookimpl
     async def ui_render(self, session: Session, event: Event) -> None:
         if isinstance(event, Alert):
-            await self.transcript.note(event.text, *(("yellow", "!") if event.level == "warning" else ()))
+            style, mark = ("yellow", "!") if event.level == "warning" else ("dim", " ")
+            await self.transcript.note(event.text, style, mark)
         elif session.parent:
             await self._from_subagent(session, event)
         else:
@@ -107,7 +108,6 @@ class View:
         at_input = self.screen.pane is self.composer
         if activity.label and at_input:
             rows += ["", activity.status(painter)]
-        for line in self.queued():
-            shown, hint = one_line(line), Text(" · queued" + ", ↑ to edit" * at_input, "dim")
-            rows.append(painter.cropped(Text(f"{INDENT}› ", "cyan"), shown, keep=hint))
+        hint = Text(" · queued, ↑ to edit" if at_input else " · queued", "dim")
+        rows += [painter.cropped(Text(f"{INDENT}› ", "cyan"), one_line(line), keep=hint) for line in self.queued()]
         return rows if activity.label and at_input else [*rows, ""]

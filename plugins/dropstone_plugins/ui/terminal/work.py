@@ -40,8 +40,10 @@ class Work:
         finally:
             with anyio.CancelScope(shield=True):
                 await self._view.settle()
-        if not finished:
-            await self._transcript.note(*((failure, "red", "✗") if failure else ("Interrupted.", "yellow", "■")))
+        if failure:
+            await self._transcript.failure(failure)
+        elif not finished:
+            await self._transcript.note("Interrupted.", "yellow", "■")
         return finished
 
     @hookimpl

@@ -58,7 +58,7 @@ class ApprovalDialog(Dialog[Decision]):
     def hints(self) -> str:
         if self._refusing:
             return "Enter to refuse, with or without a note · Esc to stop"
-        return "Esc to stop" + " · what you were typing is kept" * bool(self.view.composer.buffer.text)
+        return "Esc to stop · what you were typing is kept" if self.view.composer.buffer.text else "Esc to stop"
 
     def escape(self, event: KeyPressEvent) -> None:
         self.view.composer.put_back(self.buffer.text)

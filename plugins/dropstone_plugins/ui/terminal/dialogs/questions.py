@@ -27,8 +27,9 @@ class QuestionDialog(Dialog[list[list[str]]]):
         empty = Condition(lambda: not self.buffer.text)
         for key, step in {"down": 1, "c-n": 1, "up": -1, "c-p": -1, "pagedown": 10, "pageup": -10}.items():
             self.keys.add(key)(partial(self._move, step))
-        for key, step in {"tab": 1, "s-tab": -1, "right": 1, "left": -1}.items():
-            self.keys.add(key, filter=key.endswith("tab") or empty)(partial(self._turn, step))
+        for tab, arrow, step in (("tab", "right", 1), ("s-tab", "left", -1)):
+            self.keys.add(tab)(partial(self._turn, step))
+            self.keys.add(arrow, filter=empty)(partial(self._turn, step))
         self.keys.add(" ", filter=empty)(self._toggle)
         self.keys.add("enter")(self._enter)
 
@@ -49,10 +50,12 @@ class QuestionDialog(Dialog[list[list[str]]]):
         return "Type to filter, or type your own answer" if self._open_ended else "Type to search"
 
     def hints(self) -> str:
-        page = self._page
-        several = page and page.question.multiple
-        keys = (["↑↓ move", "Space tick · Enter done" if several else "Enter choose"]) if page else []
-        return " · ".join([*keys, *["Tab next"] * (len(self._pages) > 1), "Esc cancel"])
+        keys = []
+        if self._page:
+            keys += ["↑↓ move", "Space tick · Enter done" if self._page.question.multiple else "Enter choose"]
+        if len(self._pages) > 1:
+            keys.append("Tab next")
+        return " · ".join([*keys, "Esc cancel"])
 
     def _tabs(self) -> str:
         if len(self._pages) == 1:
@@ -62,7 +65,7 @@ class QuestionDialog(Dialog[list[list[str]]]):
 
     def _tab_row(self, all_named: bool) -> Text:
         names = [
-            f"{'✓' if page.picked else '○'} {page.question.header * (all_named or page is self._page)}"
+            f"{'✓' if page.picked else '○'} {page.question.header if all_named or page is self._page else ''}"
             for page in self._pages
         ]
         tabs = [
@@ -87,8 +90,9 @@ class QuestionDialog(Dialog[list[list[str]]]):
         rows: list[str] = []
         for number, option in enumerate(page.shown[first : first + count], first):
             rows += current if number == page.highlight else [self.painter.cropped(*self._option(page, option, False))]
-        position = Text(f"{page.highlight + 1} of {len(page.shown):,}", "dim")
-        return rows + [self.painter.row(INDENT, position)] * (len(page.shown) > count)
+        if len(page.shown) > count:
+            rows.append(self.painter.row(INDENT, Text(f"{page.highlight + 1} of {len(page.shown):,}", "dim")))
+        return rows
 
     def _option(self, page: Choices, option: Option, highlighted: bool) -> tuple[Text, Text]:
         style, picked = "bold cyan" if highlighted else "", option.label in page.picked
