@@ -26,7 +26,9 @@ def stored(project):
     project[data / "sessions" / SESSION / "checkpoints/journal"] = filled("journal")
     with closing(sqlite3.connect(data / "sessions.db")) as database:
         database.executescript(filled("sessions.sql"))
-    project["notes.txt"], project["new.txt"] = "one\ndeux\n", "new\n"
+    for name, text in {"notes.txt": "one\ndeux\n", "new.txt": "new\n"}.items():
+        project[name] = text
+        (project.path / name).chmod(0o644)  # As the journal has it, whatever the umask.
     return project
 
 
