@@ -55,7 +55,8 @@ async def test_streaming_calls_and_plans(project):
         assert await editor.send("More", steps=[Raw(chat_stream([{"content": "cut"}], "length"))]) == "max_tokens"
         with pytest.raises(RequestError, match="the-cause"):
             await editor.send("Fail", steps=[Raw('{"error": {"message": "the-cause"}}', 400)])
-        assert await editor.send("Again") == "end_turn"
+        assert await editor.send("Again", steps=[Raw("busy", 503)]) == "end_turn"
+        assert "HTTP 503: busy. The reply starts again.\n" in editor.text()
 
 
 async def test_approvals_and_modes(project):

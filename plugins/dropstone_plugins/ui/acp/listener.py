@@ -55,7 +55,8 @@ class Listener:
             case Logged():
                 await self._show(session, event.entry)
             case Retry():
-                await self._editor.notify(f"{event.reason} The reply starts again in {event.delay:.0f} s.")
+                when = f" in {event.delay:.0f} s" if event.delay >= 1 else ""
+                await self._editor.notify(f"{event.reason} The reply starts again{when}.")
             case Alert():
                 await self._editor.notify(event.text, event.level)
             case TurnFinished() if not session.parent:
