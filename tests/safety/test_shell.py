@@ -234,7 +234,8 @@ def test_the_glue_around_allowed_commands_needs_no_rule(project):
     project.config["permissions"] = {"allow": ["pytest", "git diff"], "deny": ["git push"]}
     glued = ["pytest || true", "set -euo pipefail; pytest", "if [ -d src ]; then pytest; fi", "timeout 60 pytest"]
     glued += ["test ! -f a || pytest", "git --no-pager diff -w"]
-    asking = ["timeout 60 rm a", "set -k; pytest", "true > a", "[ -f $(rm a) ]", "test -f ~/a", "git --no-pager log"]
+    asking = ["true", "cd . && test -d .", "timeout 60 rm a", "set -k; pytest", "true > a"]
+    asking += ["[ -f $(rm a) ]", "test -f ~/a", "git --no-pager log"]
     asking += ["./true", "timeout 60", "git --no-pager -c a=b diff", "git --no-pager diff --output=a"]
     check(project, {"allow": glued, "ask": asking, "deny": ["timeout 5 git --no-pager push"]})
 

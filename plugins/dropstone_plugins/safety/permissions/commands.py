@@ -33,7 +33,10 @@ def command_needs(call: ToolInput, places: Places) -> Iterator[Need]:
         yield from guard_needs(places, places.locate(workdir), reads=True)
     names, whole = (call.tool, "bash"), call.access.command
     passed_on = PASSES_OUTPUT_ON.search(whole)
-    for need in _Shell(names, places, _Folders([str(workdir)])).line(whole, 0):
+    needs = list(_Shell(names, places, _Folders([str(workdir)])).line(whole, 0))
+    if all(need.incidental for need in needs if need.names == names):  # No other command is there to be judged.
+        needs = [need._replace(incidental=False) if need.names == names else need for need in needs]
+    for need in needs:
         if need.key == "secrets" and need.incidental and not passed_on:
             continue
         if whole and need.names == names:  # The first command carries the whole line, so that it is matched once.
