@@ -13,7 +13,7 @@ from anyio.to_thread import run_sync
 
 from dropstone import Alert, DropstoneError, Session, ToolError, ToolInput, describe
 from dropstone_plugins.common.folders import private_folder, session_folder
-from dropstone_plugins.common.git import INERT
+from dropstone_plugins.common.git import INERT, OFFLINE
 from dropstone_plugins.common.processes import prepare_process
 from dropstone_plugins.safety.checkpoints.ledger import Call, Ledger
 from dropstone_plugins.safety.checkpoints.marker import HEARTBEAT_SECONDS
@@ -21,7 +21,6 @@ from dropstone_plugins.safety.checkpoints.objects import FORMAT, Objects
 from dropstone_plugins.safety.checkpoints.pruning import prune
 
 T = TypeVar("T")
-OFFLINE = ("-c", "protocol.allow=never")  # A partial clone would fetch a blob that it lacks.
 REMEDY = 'Free some space or fix the folder, or go without undo: "plugins": {"disable": ["checkpoints"]}.'
 
 
@@ -92,7 +91,7 @@ class Recorder:
     async def _open(self) -> Ledger:
         if self._ledger is None:
             session, app = self._session, self._session.app
-            git = await prepare_process(session, ["git", *INERT, *OFFLINE], env={"GIT_NO_LAZY_FETCH": "1"})
+            git = await prepare_process(session, ["git", *INERT], env=OFFLINE)
             objects = Objects(private_folder(app, "checkpoints", FORMAT))
             ledger = Ledger(session_folder(session, "checkpoints"), objects, git, os.path.realpath(app.data_dir))
             try:
