@@ -138,3 +138,9 @@ def test_a_missing_address_stops_the_program(project, setting):
 def test_a_moved_endpoint_is_named_and_not_followed(site, search):
     site.redirect("/mcp", "/new")
     assert search().output.endswith("HTTP 302 Found, pointing to /new.") and len(site.requests) == 1
+
+
+def test_commands_do_not_inherit_the_key(project, monkeypatch):
+    monkeypatch.setenv("SEARCH_KEY", "exa-secret")
+    project.config["websearch"]["apiKey"] = "{env:SEARCH_KEY}"
+    assert project.run(Call("bash", command="echo ${SEARCH_KEY-unset}")).outputs[0].startswith("unset")

@@ -4,7 +4,19 @@ from typing import Any, Literal
 
 from typing_extensions import TypedDict
 
-from dropstone import Access, App, ConfigError, Setting, Tool, ToolError, ToolInput, ToolResult, hookimpl
+from dropstone import (
+    Access,
+    App,
+    ConfigError,
+    Process,
+    Session,
+    Setting,
+    Tool,
+    ToolError,
+    ToolInput,
+    ToolResult,
+    hookimpl,
+)
 
 EXA_URL = "https://mcp.exa.ai/mcp"
 MOST_RESULTS = 25
@@ -62,6 +74,13 @@ def app_start(app: App) -> None:
     if needed and not settings.get("url", "").startswith(("http://", "https://")):
         file = [layer.path for layer, _ in app.config.each(WEBSEARCH) if layer.trusted][-1]
         raise ConfigError(f"{file}: websearch.url: give the search server's address, starting http:// or https://.")
+
+
+@hookimpl
+def process_prepare(session: Session, process: Process) -> None:
+    """Like a model's key, the search key is kept from child processes."""
+    if key := session.app.config[WEBSEARCH].get("apiKey"):
+        process.env = {name: value for name, value in process.env.items() if value != key}
 
 
 @hookimpl
