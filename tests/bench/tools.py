@@ -65,7 +65,7 @@ def bench_search(project):
         yield Row(f"glob {pattern}", taken, "rg --files, newest first", bare([*listing, "--sortr=modified"], tree))
         yield Row(f"glob {pattern}", taken, "rg --files, unsorted", bare(listing, tree))
     # With -g, ripgrep does not hold files against the ignore rules, as glob must. With a type it does.
-    ignoring = bare(["rg", "--files", "--hidden", "-g", "!.git", "--type-add=c-file:*.c", "--type=c-file"], tree)
+    ignoring = bare(["rg", "--files", "--hidden", "-g", "!.git", "--type-add=source:*.c", "--type=source"], tree)
     taken = step(project, Call("glob", pattern="**/*.c"), ".c", tree)
     yield Row("glob **/*.c", taken, "rg --files, unsorted, obeying ignore files", ignoring)
 
