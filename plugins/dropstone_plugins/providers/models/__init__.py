@@ -65,8 +65,8 @@ def _has_model(app: App) -> bool:
     options, settings = app.options, app.config.merged
     if options.model or options.resume or options.session or settings.get("model") or settings.get("tiers"):
         return True
+    from dropstone_plugins.common.outside import outside_plugins
     from dropstone_plugins.providers.models.logins import read_logins
-    from dropstone_plugins.providers.models.outside import outside_plugins
     from dropstone_plugins.providers.models.presets import HOSTED
 
     keyed = any(preset.environment_key() for preset in HOSTED.values())

@@ -14,10 +14,10 @@ from dropstone import App, ConfigError, Model, Options
 from dropstone_plugins.common.console import say
 from dropstone_plugins.common.folders import private_folder
 from dropstone_plugins.common.http import httpx, new_client
+from dropstone_plugins.common.outside import outside_plugins
 from dropstone_plugins.providers.models.advice import no_model
 from dropstone_plugins.providers.models.describing import describe_model
 from dropstone_plugins.providers.models.listing import Listing, list_one
-from dropstone_plugins.providers.models.outside import outside_plugins
 from dropstone_plugins.providers.models.providers import FORMATS, Provider, Providers
 from dropstone_plugins.providers.models.settings import TIER_NAMES
 from dropstone_plugins.providers.shared.windows import CRAMPED

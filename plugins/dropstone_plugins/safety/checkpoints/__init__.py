@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING
 
 import anyio
 
-from dropstone import App, Command, Reply, Session, ToolInput, UserMessage, hookimpl
+from dropstone import Command, Reply, Session, ToolInput, UserMessage, hookimpl
+from dropstone_plugins.common.outside import outside_plugins
 
 if TYPE_CHECKING:
     from dropstone_plugins.safety.checkpoints.recorder import Recorder
@@ -94,13 +95,9 @@ def tool_execute_around(input: ToolInput) -> AbstractAsyncContextManager[None] |
 @hookimpl
 async def tool_result_limit(input: ToolInput) -> None:
     """A formatter rewrites files in `tool_execute_after`, which is just over. No bundled plugin does."""
-    if (recorder := input.session.root.state(Checkpoints).loaded) and _has_outside_after_hook(input.session.app):
+    recorder = input.session.root.state(Checkpoints).loaded
+    if recorder and outside_plugins(input.session.app, "tool_execute_after"):
         await recorder.extend(input)
-
-
-def _has_outside_after_hook(app: App) -> bool:
-    plugins = (app.plugins.get(it.plugin_name) for it in app.hooks.implementations("tool_execute_after"))
-    return any(it is None or it.source != "bundled" for it in plugins)
 
 
 @hookimpl
