@@ -1,6 +1,5 @@
 """The process of an MCP or language server: it ends with its children, and leaves an account of why."""
 
-import os
 import signal
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
@@ -9,6 +8,7 @@ import anyio
 import anyio.abc
 
 from dropstone import Process, ToolError
+from dropstone_plugins.common.process_groups import live_groups, signal_groups
 
 LAST_WORDS_BYTES = 600
 EXIT_SECONDS = 0.5  # after the end of its input, and again after SIGTERM
@@ -52,7 +52,7 @@ class ServerProcess:
     async def end_orphans(self) -> None:
         """Children that outlive the server would hold its pipes open, and so hide its death."""
         await self._child.wait()
-        self._signal(signal.SIGKILL)
+        signal_groups([self._child.pid], signal.SIGKILL)
 
     async def stop(self) -> None:
         for number in (signal.SIGTERM, signal.SIGKILL):
@@ -60,13 +60,11 @@ class ServerProcess:
                 with suppress(anyio.BrokenResourceError, OSError):
                     await self._input.aclose()
                 await self._child.wait()
-            self._signal(number)
+            signal_groups([self._child.pid], number)
         with anyio.move_on_after(EXIT_SECONDS, shield=True), suppress(anyio.BrokenResourceError, OSError):
+            while self._child.pid in live_groups(self._child.pid):  # noqa: ASYNC110 - they are not ours to wait for
+                await anyio.sleep(0.01)
             await self._child.aclose()
-
-    def _signal(self, number: int) -> None:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._child.pid, number)
 
 
 @asynccontextmanager
